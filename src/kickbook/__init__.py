@@ -1,0 +1,1 @@
+"""What the book's notebooks share. Importing the package itself loads nothing heavy."""

@@ -1,0 +1,34 @@
+"""Where the project's files are, and how its YAML files are read."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from kickbook.errors import BookError
+
+
+def root() -> Path:
+    """The nearest folder, from the working directory up, that holds `_quarto.yml`."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / "_quarto.yml").exists():
+            return folder
+    raise BookError("This is not a book's folder: there is no _quarto.yml here or above.")
+
+
+def cache() -> Path:
+    # Quarto skips dot folders when it scans the project.
+    return root() / ".kickbook"
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise BookError(f"Cannot read {path.name}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise BookError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict | None):
+        raise BookError(f"{path.name} must hold 'name: value' lines.")
+    return content or {}

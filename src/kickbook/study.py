@@ -1,0 +1,94 @@
+"""The study description: what a table's columns mean, and what acting on a row pays."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from kickbook import project
+from kickbook.errors import BookError, first_problem, suggest
+
+ColumnType = Literal["number", "category", "date"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Nouns(Section):
+    row: str = "row"
+    rows: str = "rows"
+    event: str = "positive"
+    events: str = "positives"
+    currency: str = ""
+
+
+class Payoff(Section):
+    """Worth `flat + share × amount`."""
+
+    flat: float = 0
+    share: float = 0
+
+
+class Action(Section):
+    name: str
+    negative: Payoff = Payoff()
+    positive: Payoff = Payoff()
+
+
+class Payoffs(Section):
+    low_risk: Action
+    high_risk: Action
+
+    @classmethod
+    def resale(cls, margin: float, salvage: float) -> Self:
+        """Buy or pass: a good purchase earns `margin` of its cost, a bad one returns `salvage`."""
+        buy = Action(name="buy", negative=Payoff(share=margin), positive=Payoff(share=salvage - 1))
+        return cls(low_risk=buy, high_risk=Action(name="pass"))
+
+
+class FileFormat(Section):
+    """How the table is written. Whatever is left out is detected."""
+
+    missing: list[str] = []
+
+
+class Study(Section):
+    version: Literal[1]
+    notebook: str = "prepare_table"
+    dataset: str | None = None
+    data: str | None = None
+    file: FileFormat = FileFormat()
+    target: str
+    positive: str
+    columns: dict[str, ColumnType] = Field(min_length=1)
+    id: str | None = None
+    time: str | None = None
+    group: str | None = None
+    amount: str | None = None
+    split: Literal["auto", "stratified"] = "auto"
+    clusters: list[str] = []
+    hierarchies: list[list[str]] = []
+    payoffs: Payoffs | Literal["resale"] | None = None
+    nouns: Nouns = Nouns()
+    published: str | None = None
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        if (self.dataset is None) == (self.data is None):
+            raise ValueError("give either 'data' (a file) or 'dataset' (a name in datasets.yml)")
+        if self.target in self.columns:
+            raise ValueError(f"the target '{self.target}' cannot also be listed under 'columns'")
+        levels = [column for hierarchy in self.hierarchies for column in hierarchy]
+        for column in (self.time, self.group, self.amount, *self.clusters, *levels):
+            if column is not None and column not in self.columns:
+                hint = suggest(column, self.columns)
+                raise ValueError(f"'{column}' is not listed under 'columns'. {hint}")
+        return self
+
+
+def load_study(path: Path) -> Study:
+    try:
+        return Study.model_validate(project.read_yaml(path))
+    except ValidationError as error:
+        raise BookError(f"{path.name}: {first_problem(error)}") from None
