@@ -4,6 +4,7 @@ notebook: features
 dataset: kick
 file:
   missing: ["?", "NULL"]
+  date_order: month first
 target: IsBadBuy
 positive: "1"
 time: PurchDate

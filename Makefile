@@ -1,0 +1,42 @@
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
+ENV ?= kickbook
+TOOL = $(notdir $(CONDA))
+RUN = "$(CONDA)" run $(if $(filter conda,$(TOOL)),--no-capture-output) -n $(ENV)
+
+# This clone's code, whichever clone the environment was last installed from.
+export PYTHONPATH := $(CURDIR)/src
+# Without compiled modules, every kernel takes seconds longer to start.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: book env lint test test-all
+
+book: env
+	$(RUN) quarto render $(if $(PROFILE),--profile $(PROFILE))
+	@echo
+	@echo "The book: $(CURDIR)/_book/index.html"
+	@echo "To rerun a chapter with quarto, first: $(TOOL) activate $(ENV)"
+
+lint: env
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+test: lint
+	$(RUN) pytest -m "not slow"
+
+test-all: lint
+	$(RUN) pytest
+
+# The environment remembers what it was made from, and is brought up to date when that changes.
+env:
+	@test -n "$(CONDA)" || { \
+	  echo "kickbook needs micromamba, mamba or conda. To get micromamba, see"; \
+	  echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"; exit 1; }
+	@wanted="$$(cat environment.yml pyproject.toml | cksum) $(CURDIR)"; \
+	prefix="$$($(RUN) printenv CONDA_PREFIX 2>/dev/null)"; \
+	if [ -z "$$prefix" ] || [ ! -d "$$prefix/conda-meta" ]; then \
+	  "$(CONDA)" env create --yes -n $(ENV) -f environment.yml || exit 1; \
+	elif [ "$$(cat "$$prefix/.kickbook" 2>/dev/null)" != "$$wanted" ]; then \
+	  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env update -n $(ENV) -f environment.yml || exit 1; \
+	else exit 0; fi; \
+	echo "$$wanted" > "$$($(RUN) printenv CONDA_PREFIX)/.kickbook"

@@ -1,0 +1,35 @@
+project:
+  type: book
+  execute-dir: project
+  pre-render:
+    - python -m kickbook.prerender
+
+book:
+  title: kickbook
+  subtitle: Classifying imbalanced tables, and acting on the result
+  chapters:
+    - index.qmd
+    - part: Used cars
+      chapters:
+        - chapters/cleaning.qmd
+        - chapters/features.qmd
+        - chapters/logistic.qmd
+        - chapters/svm.qmd
+        - chapters/xgboost.qmd
+        - chapters/neural-net.qmd
+        - chapters/testing.qmd
+        - chapters/sensitivity.qmd
+        - chapters/replication.qmd
+
+jupyter: python3
+
+execute:
+  echo: false
+  daemon: false
+
+format:
+  html:
+    theme: [cosmo, chapters/theme.scss]
+    html-math-method: mathml
+    tbl-colwidths: false
+    number-depth: 2

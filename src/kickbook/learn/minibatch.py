@@ -1,0 +1,92 @@
+"""Lightning training on tensors that fit in memory."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import lightning
+import torch
+
+
+class MinibatchModule(lightning.LightningModule):
+    """Subclasses write `loss` and `configure_optimizers`. A scheduler steps after every batch.
+
+    The Trainer sees an epoch as one step, whose batches are sliced from shuffled tensors: for
+    networks this small, a DataLoader and the per-step hooks cost more than the arithmetic.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+
+    def loss(self, *batch: torch.Tensor) -> torch.Tensor:
+        raise NotImplementedError
+
+    def training_step(self, batches: Callable[[], Iterator[Sequence[torch.Tensor]]]) -> None:
+        (optimizer,) = self.trainer.optimizers
+        schedulers: Any = [config.scheduler for config in self.trainer.lr_scheduler_configs]
+        for batch in batches():
+            optimizer.zero_grad()
+            self.loss(*batch).backward()
+            optimizer.step()
+            for scheduler in schedulers:
+                scheduler.step()
+
+
+class _AfterEpoch(lightning.Callback):
+    def __init__(self, should_stop: Callable[[], bool]) -> None:
+        self.should_stop = should_stop
+
+    def on_train_epoch_end(self, trainer: lightning.Trainer, module: Any) -> None:
+        module.eval()
+        with torch.no_grad():
+            trainer.should_stop = self.should_stop()
+        module.train()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Build and train a network inside this, and other code's random numbers are untouched."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+def train(
+    module: MinibatchModule,
+    tensors: Sequence[torch.Tensor],
+    epochs: int,
+    batch_size: int,
+    should_stop: Callable[[], bool] | None = None,
+) -> None:
+    """Train in place. `should_stop` is asked after each epoch, in evaluation mode."""
+
+    def batches() -> Iterator[Sequence[torch.Tensor]]:
+        for rows in torch.randperm(len(tensors[0])).split(batch_size):
+            yield [tensor.index_select(0, rows) for tensor in tensors]
+
+    # Lightning announces its hardware, and each stop, once for every fit.
+    logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "GPU available but not used")
+        # Lightning 2.6 itself still calls this deprecated part of torch.
+        warnings.filterwarnings("ignore", r"`isinstance\(treespec, LeafSpec\)` is deprecated")
+        trainer = lightning.Trainer(
+            accelerator="cpu",
+            max_epochs=epochs,
+            callbacks=[_AfterEpoch(should_stop)] if should_stop else [],
+            barebones=True,
+        )
+        trainer.fit(module.train(), _OneStep(batches))
+    module.eval()
+    module.trainer = None
+
+
+class _OneStep:
+    def __init__(self, step: Any) -> None:
+        self.step = step
+
+    def __iter__(self) -> Iterator[Any]:
+        yield self.step

@@ -1,0 +1,103 @@
+"""A self-normalising network trained with focal loss and a cyclic learning rate."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import logsigmoid
+from torchmetrics.functional.classification import binary_average_precision
+
+from kickbook.learn.folds import Fold
+from kickbook.learn.minibatch import MinibatchModule, seeded, train
+from kickbook.learn.stepwise import Stepwise, Watch
+
+
+def focal_loss(logits: torch.Tensor, y: torch.Tensor, alpha: float, gamma: float) -> torch.Tensor:
+    """The mean of −α (1 − p)^γ log p, where p is the probability given to the true class."""
+    towards_truth = logits * (2 * y - 1)
+    # (1 − p)^γ is taken through logs: as a power, its gradient is infinite at p = 1 for γ < 1.
+    focus = torch.exp(gamma * logsigmoid(-towards_truth))
+    weight = y * (2 * alpha - 1) + (1 - alpha)
+    return -(weight * focus * logsigmoid(towards_truth)).mean()
+
+
+def selu_layers(n_inputs: int, n_layers: int, width: int, dropout: float) -> nn.Sequential:
+    layers = nn.Sequential()
+    for size in [n_inputs] + [width] * (n_layers - 1):
+        layers.extend([nn.Linear(size, width), nn.SELU(), nn.AlphaDropout(dropout)])
+    layers.extend([nn.Linear(width, 1), nn.Flatten(0)])
+    for layer in layers:
+        if isinstance(layer, nn.Linear):
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")  # LeCun's normal
+            nn.init.zeros_(layer.bias)
+    return layers
+
+
+class FocalModule(MinibatchModule):
+    def __init__(self, layers: nn.Sequential, settings: "NeuralNet") -> None:
+        super().__init__()
+        self.layers, self.settings = layers, settings
+
+    def loss(self, *batch: torch.Tensor) -> torch.Tensor:
+        X, y = batch
+        return focal_loss(self.layers(X), y, self.settings.focal_alpha, self.settings.focal_gamma)
+
+    def configure_optimizers(self) -> Any:
+        rate, decay = self.settings.learning_rate, self.settings.weight_decay
+        adam = torch.optim.Adam(self.parameters(), rate, weight_decay=decay, fused=True)
+        cycle = torch.optim.lr_scheduler.CyclicLR(
+            adam, rate, 5 * rate, 200, mode="exp_range", gamma=0.99995, cycle_momentum=False
+        )
+        return [adam], [cycle]
+
+
+class NeuralNet(Stepwise):
+    # The loss's own shape is tuned, so its values can't compare trials.
+    metric = "average precision"
+    maximize = True
+
+    def __init__(
+        self,
+        n_layers: int = 2,
+        log2_width: int = 4,
+        learning_rate: float = 5e-3,
+        weight_decay: float = 1e-4,
+        dropout: float = 0.02,
+        focal_alpha: float = 0.5,
+        focal_gamma: float = 0.0,
+        batch_size: int = 1024,
+        epochs: int = 100,
+        seed: int = 0,
+    ) -> None:
+        self.n_layers = n_layers
+        self.log2_width = log2_width
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.dropout = dropout
+        self.focal_alpha = focal_alpha
+        self.focal_gamma = focal_gamma
+        self.batch_size = batch_size
+        self.epochs = epochs
+        self.seed = seed
+
+    def train(self, fold: Fold, watch: Watch | None = None) -> Self:
+        def should_stop() -> bool:
+            assert watch
+            risk = self.layers_(torch.from_numpy(fold.X_valid)).sigmoid()
+            y = torch.from_numpy(fold.y_valid)
+            return watch(binary_average_precision(risk, y, validate_args=False).item())
+
+        tensors = [torch.from_numpy(fold.X), torch.tensor(fold.y, dtype=torch.float32)]
+        with seeded(self.seed):
+            width = 2**self.log2_width
+            self.layers_ = selu_layers(fold.X.shape[1], self.n_layers, width, self.dropout)
+            module = FocalModule(self.layers_, self)
+            train(module, tensors, self.epochs, self.batch_size, watch and should_stop)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        # Double precision, so that a row's score doesn't depend on the batch around it.
+        with torch.no_grad():
+            return copy.deepcopy(self.layers_).double()(torch.tensor(np.asarray(X, float))).numpy()

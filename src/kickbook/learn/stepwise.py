@@ -1,0 +1,59 @@
+"""What the tuning loop asks of a model: to train an epoch at a time, and be scored after each."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from kickbook.learn.folds import Fold
+
+# Takes an epoch's validation score, and says whether to stop.
+type Watch = Callable[[float], bool]
+
+
+class Stepwise(ClassifierMixin, BaseEstimator):
+    """A classifier of 0/1 labels. Subclasses write `train` and `decision_function`."""
+
+    metric: ClassVar[str]
+    maximize: ClassVar[bool] = False
+    epoch_name: ClassVar[str] = "epoch"
+    patience: ClassVar[int] = 10
+    tolerance: ClassVar[float] = 1e-4
+    # Hyperband compares trials between these numbers of epochs.
+    pruning_range: ClassVar[tuple[int, int]] = (2, 54)
+
+    classes_ = np.array([0, 1])
+    epochs: int
+    seed: int
+
+    def train(self, fold: Fold, watch: Watch | None = None) -> Self:
+        """Train for `epochs`, or until `watch` has seen enough."""
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        return self.train(Fold(np.ascontiguousarray(X, dtype=np.float32), np.asarray(y)))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The sigmoid of the score: on the scale of a probability, but not yet calibrated."""
+        positive = expit(self.decision_function(X))
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return (self.decision_function(X) > 0).astype(int)
+
+
+def class_weights(y: np.ndarray, balanced: bool = True) -> np.ndarray:
+    """A weight for each row that gives both classes the same total, with a mean of 1."""
+    if not balanced:
+        return np.ones(len(y))
+    return (len(y) / (2 * np.maximum(np.bincount(y, minlength=2), 1)))[y]
+
+
+def log_losses(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.logaddexp(0, (1 - 2 * y) * logits)

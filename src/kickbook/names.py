@@ -1,0 +1,31 @@
+"""How models and columns are called on a page."""
+
+NAMES = {
+    "dummy": "Dummy",
+    "logistic": "Logistic regression",
+    "svm": "SVM",
+    "xgboost": "XGBoost",
+    "neural_net": "Neural net",
+    "blend": "Blend",
+    "lightgbm": "LightGBM",
+    "catboost": "CatBoost",
+    "auc": "AUC",
+    "f1": "F1",
+    "l1_ratio": "L1 ratio",
+}
+
+
+def readable(key: str) -> str:
+    """ "best_f1" as "Best F1". Only for the book's own keys, never for text from data."""
+    if key in NAMES:
+        return NAMES[key]
+    text = " ".join(NAMES[word] if word in ("auc", "f1") else word for word in key.split("_"))
+    return text[:1].upper() + text[1:]
+
+
+def in_sentence(key: str) -> str:
+    """A model's name in the middle of a sentence."""
+    plain = {"logistic": "logistic regression", "svm": "the SVM"}
+    if key in ("dummy", "neural_net", "blend"):
+        return f"the {readable(key).lower()}"
+    return plain.get(key, readable(key))

@@ -1,0 +1,77 @@
+"""A notebook's view of its run: parameters and earlier results in, tables and figures out."""
+
+import json
+import os
+import pickle
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import cloudpickle
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Image, Markdown, display
+from matplotlib.figure import Figure
+
+from kickbook import datasets, plots, project, runner, tables
+from kickbook.learn import cache
+from kickbook.notebook_file import section_of
+from kickbook.plan import Plan, Planner
+from kickbook.settings import Settings, given_in
+from kickbook.text import to_plain
+
+
+class Run:
+    """Start one at the top of a notebook: `run = Run("name", globals())`."""
+
+    def __init__(self, name: str, namespace: dict[str, Any]) -> None:
+        if unfinished := os.environ.get(runner.RUN_VARIABLE):
+            self.folder = Path(unfinished)
+            self.plan: Plan = pickle.loads((self.folder / "plan.pkl").read_bytes())
+        else:  # bare papermill or Jupyter
+            datasets.forget_outages()
+            self.plan = Planner(Settings.load(given_in(namespace))).plan(name)
+            for needed in self.plan.upstream.values():
+                runner.ensure(needed)
+            self.folder = project.root() / "results" / section_of(name)
+            self.folder.mkdir(parents=True, exist_ok=True)
+        # Only what the notebook declares is in its key, so only that can be read.
+        self.params = SimpleNamespace(**self.plan.params)
+        self.study, self.files = self.plan.study, self.plan.files
+        self._facts: dict[str, Any] = {}
+        cache.keep_in(project.cache())
+        plots.use_theme()
+
+    def load(self, notebook: str, name: str) -> Any:
+        """What an upstream notebook saved."""
+        return pickle.loads((self.plan.upstream[notebook].folder / f"{name}.pkl").read_bytes())
+
+    def save(self, name: str, value: Any) -> None:
+        (self.folder / f"{name}.pkl").write_bytes(cloudpickle.dumps(value))
+
+    def facts(self, **facts: Any) -> None:
+        """Numbers and phrases for the chapter's prose; dicts and lists may nest."""
+        self._facts |= facts
+        (self.folder / "facts.json").write_text(json.dumps(self._facts, default=to_plain))
+
+    def stand_in(self, what: str, dataset: str) -> None:
+        """Record that `what` replaces a dataset, so that every later page says so."""
+        self.facts(
+            stand_in=f"These results come from {what}, not from the real data. "
+            + datasets.describe(dataset).how_to_get
+        )
+
+    def table(self, name: str, frame: pd.DataFrame, **formats: str) -> None:
+        """Show a table and write it as CSV. `formats` gives columns' format specifications."""
+        tables.write_csv(frame, self.folder / f"{name}.csv")
+        display(Markdown(tables.to_markdown(frame, formats)), metadata={"table": name})
+
+    def row_table(self, name: str, frame: pd.DataFrame) -> None:
+        """Write a table with a line per data row. No page shows or links it."""
+        tables.write_csv(frame, self.folder / f"{name}.csv")
+
+    def figure(self, name: str, figure: Figure) -> None:
+        path = self.folder / f"{name}.png"
+        plots.save(figure, path)
+        plt.close(figure)
+        display(Image(path, width=720), metadata={"figure": name})

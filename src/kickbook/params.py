@@ -1,0 +1,88 @@
+"""Every parameter's name, default, range and meaning."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from kickbook.errors import BookError, suggest
+
+MAX_SEED = 2**31 - 1
+
+
+def param(
+    default: Any,
+    meaning: str,
+    *,
+    quick: Any = None,
+    full: Any = None,
+    book_wide: bool = False,
+    **limits: Any,
+) -> Any:
+    """`quick` and `full` are the profiles' values. Chapters must agree on a `book_wide` one."""
+    extra = {"quick": quick, "full": full, "book_wide": book_wide}
+    return Field(default, description=meaning, json_schema_extra=extra, **limits)
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+
+    # The study and its rows
+    study: str | None = param(
+        None, "The study description; by default study.yml, else the used cars", book_wide=True
+    )
+    data: str | None = param(None, "A file to read in place of the study's own", book_wide=True)
+    max_rows: int | None = param(
+        None, "Use a random sample of at most this many rows", quick=5000, book_wide=True, ge=1000
+    )
+    simulated_rows: int = param(
+        30_000, "The size of the simulated stand-in", book_wide=True, ge=1000, le=5_000_000
+    )
+    split_seed: int = param(1923, "Picks the test rows", book_wide=True, ge=0, le=MAX_SEED)
+    n_folds: int = param(3, "Cross-validation folds for tuning", book_wide=True, ge=2, le=20)
+
+    # Searching and judging
+    seed: int = param(1923, "Drives folds, searches, models and resampling", ge=0, le=MAX_SEED)
+    n_trials: int = param(40, "Tuning trials for a model", quick=6, full=500, ge=1, le=10_000)
+    n_bootstrap: int = param(
+        1000, "Bootstrap resamples behind an interval", quick=200, full=2000, ge=100, le=10_000
+    )
+
+    # Acting
+    margin: float = param(
+        0.1, "What a good purchase earns, as a share of its cost", book_wide=True, gt=0, le=1
+    )
+    salvage: float = param(
+        0.2, "What a bad purchase returns, as a share of its cost", book_wide=True, ge=0, lt=1
+    )
+
+
+def option(name: str, key: str) -> Any:
+    """One of the options that `param` recorded."""
+    extra: Any = Params.model_fields[name].json_schema_extra
+    return extra[key]
+
+
+def valid_range(name: str) -> str:
+    words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+    return " and ".join(
+        f"{word} {getattr(limit, key):,}"
+        for limit in Params.model_fields[name].metadata
+        for key, word in words.items()
+        if hasattr(limit, key)
+    )
+
+
+def check(values: dict[str, Any], source: str) -> dict[str, Any]:
+    """The values, validated; `source` says in an error where they came from."""
+    for name in values:
+        if name not in Params.model_fields:
+            hint = suggest(str(name), Params.model_fields)
+            raise BookError(f"Unknown parameter '{name}' {source}. {hint}")
+    try:
+        return Params(**values).model_dump(include=set(values))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        limits = valid_range(name)
+        advice = f"It must be {limits}" if "than" in problem["type"] else problem["msg"]
+        raise BookError(f"Bad value {values[name]!r} for '{name}' {source}. {advice}.") from None

@@ -1,0 +1,143 @@
+"""The tables and figures that every tuning notebook shows."""
+
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from kickbook import metrics, plots
+from kickbook.intervals import Bootstrap
+from kickbook.learn.folds import Training
+from kickbook.learn.tuning import Search
+from kickbook.notebook import Run
+from kickbook.text import listed
+
+EDGE = 0.03
+
+
+def _edge(value: float, distribution: Any) -> str | None:
+    scale = np.log if distribution.log else float
+    low, high = scale(distribution.low), scale(distribution.high)
+    position = (scale(value) - low) / (high - low) if high > low else 0.5
+    return "lower" if position <= EDGE else "upper" if position >= 1 - EDGE else None
+
+
+def space_table(search: Search) -> pd.DataFrame:
+    """Each range, the best trial's value in it, and the edge on which that lies, if any."""
+    lines: list[tuple[str, Any]] = list(search.space.items())
+    return pd.DataFrame(
+        [
+            {
+                "setting": name,
+                "low": span.low,
+                "high": span.high,
+                "scale": "log" if span.log else "linear",
+                "best": search.best.params[name],
+                "on_edge": _edge(search.best.params[name], span),
+            }
+            for name, span in lines
+        ]
+    )
+
+
+def history(search: Search, colour: str) -> Figure:
+    trials = search.trials()
+    complete, pruned = (trials[trials["state"] == state] for state in ("complete", "pruned"))
+    values = trials["value"].where(trials["state"] == "complete")
+    best = (values.cummax() if search.model.maximize else values.cummin()).ffill()
+    figure, ax = plots.canvas()
+    ax.plot(complete["trial"], complete["value"], "o", color=colour, label="Complete")
+    ax.plot(pruned["trial"], pruned["value"], "x", color=plots.GREY, label="Pruned (first fold)")
+    ax.step(trials["trial"], best, where="post", color=plots.BLACK, label="Best so far")
+    ax.set(xlabel="Trial", ylabel=search.model.metric.capitalize())
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    plots.legend_above(figure, ax)
+    return figure
+
+
+def importance(search: Search) -> pd.Series:
+    """Each setting's share of what sets the good trials apart; empty with too few of them."""
+    if (search.trials()["state"] == "complete").sum() < 3:
+        return pd.Series(dtype=float)
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.3)
+    return pd.Series(optuna.importance.get_param_importances(search.study, evaluator=evaluator))
+
+
+def importance_figure(shares: pd.Series, colour: str) -> Figure:
+    figure, ax = plots.canvas(height=1 + 0.35 * max(len(shares), 2))
+    ax.barh(shares.index[::-1], shares.to_numpy()[::-1], color=colour)
+    ax.set(xlabel="Share of importance", title="" if len(shares) else "Too few complete trials")
+    return figure
+
+
+def pruning(search: Search, colour: str) -> Figure:
+    figure, ax = plots.canvas()
+    ends = []
+    for trial in search.study.get_trials(deepcopy=False):
+        curve, pruned = trial.user_attrs["curves"][0], trial.state.name == "PRUNED"
+        look = {"color": plots.GREY if pruned else colour, "linewidth": 1, "alpha": 0.8}
+        ax.plot(np.arange(1, len(curve) + 1), curve, marker="x" * pruned, markevery=[-1], **look)
+        ends.append(curve)
+    # A few wild first epochs would flatten everything else.
+    worst = np.quantile([curve[0] for curve in ends], 0.1 if search.model.maximize else 0.9)
+    ax.set_ylim(**{"bottom" if search.model.maximize else "top": worst})
+    ax.set(xscale="log", xlabel=search.model.epoch_name.capitalize())
+    ax.set_ylabel(search.model.metric.capitalize())
+    return figure
+
+
+def learning_curve(search: Search, colour: str) -> Figure:
+    figure, ax = plots.canvas(height=3.4)
+    for number, curve in enumerate(search.best.user_attrs["curves"]):
+        look = {"color": colour, "linestyle": ["-", "--", ":", "-."][number % 4]}
+        ax.plot(np.arange(1, len(curve) + 1), curve, label=f"Fold {number + 1}", **look)
+    ax.axvline(search.best.user_attrs["epochs"], color=plots.BLACK, linewidth=1, label="Kept")
+    ax.set(xlabel=search.model.epoch_name.capitalize(), ylabel=search.model.metric.capitalize())
+    plots.legend_above(figure, ax, columns=6)
+    return figure
+
+
+def report_search(run: Run, search: Search, model: str) -> None:
+    """Everything about the search itself: its range, history, pruning and best trial."""
+    colour, trials, space = plots.style(model)["color"], search.trials(), space_table(search)
+    shares, complete = importance(search), trials[trials["state"] == "complete"]
+    leaders = complete.sort_values("value", ascending=not search.model.maximize).head(5)
+    run.table("space", space, default=".3g")
+    run.table("best_trials", leaders.drop(columns=["state", "epochs_run"]), default=".4g")
+    run.row_table("trials", trials)
+    run.figure("history", history(search, colour))
+    run.figure("importance", importance_figure(shares, colour))
+    run.figure("pruning", pruning(search, colour))
+    run.figure("learning_curve", learning_curve(search, colour))
+    edges = space.dropna(subset="on_edge")
+    run.facts(
+        metric=search.model.metric,
+        direction="higher" if search.model.maximize else "lower",
+        epoch=search.model.epoch_name,
+        patience=search.model.patience,
+        n_trials=len(trials),
+        n_pruned=len(trials) - len(complete),
+        best_trial=search.best.number,
+        best_value=f"{search.best.value:.4f}",
+        best_epochs=search.best.user_attrs["epochs"],
+        leaders_spread=f"{np.ptp(leaders['value']):.4f}",
+        n_leaders=len(leaders),
+        saved=f"{1 - trials['epochs_run'].mean() / complete['epochs_run'].mean():.0%}",
+        most_important=shares.idxmax() if len(shares) else None,
+        edges=listed([f"{line.setting} ({line.on_edge} end)" for line in edges.itertuples()]),
+    )
+
+
+def report_out_of_fold(run: Run, training: Training, held_out: pd.DataFrame) -> None:
+    """The scores of the cross-fitted probabilities, on the rows that have one."""
+    known = held_out["probability"].notna()
+    y, risk = training.labels[known], held_out.loc[known, "probability"]
+    settings = run.study.clusters, run.params.n_bootstrap, run.params.seed
+    scores = metrics.score_all(Bootstrap(training.rows[known], *settings), y, risk)
+    run.table("out_of_fold", pd.DataFrame([scores]))
+    run.facts(
+        scores={name: f"{score}" for name, score in scores.items()}, base_rate=f"{y.mean():.3f}"
+    )
