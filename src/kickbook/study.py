@@ -50,6 +50,12 @@ class Payoffs(Section):
 class FileFormat(Section):
     """How the table is written. Whatever is left out is detected."""
 
+    encoding: str | None = None
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1, pattern=r'[^"\r\n]')
+    sheet: str | None = None
+    header_row: int | None = Field(default=None, ge=1, le=100)
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day first", "month first"] | None = None
     missing: list[str] = []
 
 
