@@ -23,10 +23,7 @@ from kickbook.study import FileFormat
 
 ZIP, GZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".arff")
-DAMAGE = (
-    *(OSError, EOFError, zlib.error, zipfile.BadZipFile),
-    *(pa.ArrowException, CalamineError),
-)
+DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException, CalamineError)
 
 
 def read_cells(
@@ -86,13 +83,15 @@ def _unpack(path: Path) -> bytes:
 
 def _decode(data: bytes, encoding: str | None, code_page: str) -> tuple[str, str]:
     # Offered every code page, the detector takes short Western text for Chinese or Cyrillic.
-    candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_16_le", code_page]
-    match = charset_normalizer.from_bytes(
+    candidates = [encoding] if encoding else ["utf_8", "utf_16", code_page]
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    )
+    # Valid UTF-8 is UTF-8, even where its symbols look messier than a code page's reading.
+    match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
+    if match is None or "\0" in str(match)[:4]:
         raise BookError(
-            f"The text is not {encoding or f'UTF-8, UTF-16 or {code_page}'}, or is cut off. "
+            f"Cannot decode the text as {' or '.join(candidates)}. "
             "Set 'encoding' under 'file' in the study, or save it as UTF-8."
         )
     return str(match).replace("\r\n", "\n").replace("\r", "\n"), match.encoding
@@ -115,7 +114,7 @@ def _read_parquet(data: bytes) -> pd.DataFrame:
 def _read_workbook(
     data: bytes, file: FileFormat, known: Collection[str]
 ) -> tuple[pd.DataFrame, str]:
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
     visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if file.sheet and file.sheet not in workbook.sheet_names:
         raise BookError(f"There is no sheet '{file.sheet}'. {suggest(file.sheet, visible)}")
