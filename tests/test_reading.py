@@ -238,7 +238,7 @@ def test_column_names_may_hold_punctuation(save):
     [
         (["YES", "no", "No"], "yes"),
         (["True", "FALSE", "false"], "1"),
-        (["1.0", "0.0", "0"], "1"),
+        (["1.0", "0.00", "0E+00"], "1"),
         (["Bad", "good", "GOOD"], "bad"),
         (["Fraud", "None", "None"], "fraud"),
         (["0", "1", "1"], "0"),
@@ -417,7 +417,12 @@ def test_guess(customers):
     }
     assert (guess.id, guess.positive) == ("customerID", "Yes")
     assert guess.file == FileFormat(
-        encoding="utf_8", delimiter=",", decimal=".", date_order="day first", missing=["?"]
+        encoding="utf_8",
+        delimiter=",",
+        header_row=1,
+        decimal=".",
+        date_order="day first",
+        missing=["?"],
     )
 
 
@@ -437,8 +442,9 @@ def test_guess_refuses_an_ambiguous_date_until_it_is_settled(save):
 
 
 def test_one_stray_cell_does_not_make_a_category(save):
-    path = save(csv_of(x=["ca. 3", *[1, 2, 3] * 13], y=[0, 1] * 20))
-    assert guess_study(path, "y").columns == {"x": "number"}
+    days = ["00/00/0000", *["1/13/2024"] * 39]
+    path = save(csv_of(x=["ca. 3", *[1, 2, 3] * 13], day=days, y=[0, 1] * 20))
+    assert guess_study(path, "y").columns == {"x": "number", "day": "date"}
 
 
 def test_declared_levels_are_a_category_even_if_they_are_digits(save):

@@ -17,6 +17,7 @@ ISO = r"[0-9]{4}[-./][0-9]{1,2}(?:[-./][0-9]{1,2}(?:[T ][-+0-9:. Z]+)?)?|[12][0-
 NUMBERED = {"day first": "%d/%m/", "month first": "%m/%d/"}
 NAMED = ("%d %b ", "%d %B ", "%d-%b-", "%d%b", "%b %d ", "%B %d ")
 TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+MOST_SPELLINGS = 8
 # Digits alone: Unix seconds, Unix milliseconds, a spreadsheet's day number.
 COUNTS = {"9,10": ("s", "unix"), "12,13": ("ms", "unix"), "5": ("D", "1899-12-30")}
 
@@ -43,7 +44,7 @@ def settle_date_order(columns: Sequence[Column], fallback: DateOrder | None) -> 
 
 
 def parse_dates(text: pd.Series, order: DateOrder | None) -> pd.Series:
-    """NaT from the first text that is no date. Times with an offset become UTC."""
+    """NaT where the text is no date. Times with an offset become UTC."""
     text = without_point_zero(text).str.removesuffix(" UTC")
     dates = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us]")
     iso = text[text.str.fullmatch(ISO)]
@@ -55,12 +56,14 @@ def parse_dates(text: pd.Series, order: DateOrder | None) -> pd.Series:
     starts = (NUMBERED[order or "month first"], *NAMED)
     days = (*(day + year for day in starts for year in ("%Y", "%y")), "%Y-%m-%d", "%Y/%m/%d")
     spellings = [day + time for day in days for time in TIMES]
-    rest = text[dates.isna()].dropna().str.replace(DAY_AND_MONTH, r"\1/\2/\3", regex=True)
-    rest = rest.str.replace(",", "")
-    while len(rest) and (spelling := _first_fit(rest.iloc[0], spellings)):
-        spellings.remove(spelling)
-        dates[rest.index] = _naive(pd.to_datetime(rest, format=spelling, errors="coerce"))
-        rest = rest[dates[rest.index].isna()]
+    rest = text[dates.isna() & text.str.contains("[0-9][^0-9]+[0-9]{2}")]
+    rest = rest.str.replace(DAY_AND_MONTH, r"\1/\2/\3", regex=True).str.replace(",", "")
+    for _ in range(MOST_SPELLINGS):
+        if rest.empty:
+            break
+        if spelling := _first_fit(rest.iloc[0], spellings):
+            dates[rest.index] = _naive(pd.to_datetime(rest, format=spelling, errors="coerce"))
+        rest = rest[dates[rest.index].isna()].drop(rest.index[0], errors="ignore")
     return dates
 
 

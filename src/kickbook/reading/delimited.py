@@ -17,14 +17,16 @@ from kickbook.study import FileFormat
 
 TOP_CHARACTERS = 1_000_000
 PROBLEMS = {
-    "MISSING COLUMNS": "has fewer cells than the header. Is the file cut off?",
+    "MISSING COLUMNS": "has fewer cells than the header: it is cut off, or a note to delete.",
     "TOO MANY COLUMNS": "has more cells than the header. Quote any cell that holds the delimiter.",
     "UNQUOTED VALUE": "has an unmatched quotation mark. Is the file cut off?",
 }
 
 
-def read_delimited(text: str, file: FileFormat, known: Collection[str]) -> tuple[pd.DataFrame, str]:
-    """The cells below the header, as text, and the delimiter."""
+def read_delimited(
+    text: str, file: FileFormat, known: Collection[str]
+) -> tuple[pd.DataFrame, FileFormat]:
+    """The cells below the header, as text, and `file` with what was detected."""
 
     def fit(delimiter: str) -> tuple[int, bool, int]:
         top = _top_rows(text, delimiter)[0]
@@ -39,11 +41,12 @@ def read_delimited(text: str, file: FileFormat, known: Collection[str]) -> tuple
     while names and not any("".join(row[len(names) - 1 : len(names)]) for row in top[position:]):
         names.pop()  # A delimiter at the end of a line opens no column.
     if not names:
-        return pd.DataFrame(), delimiter
+        return pd.DataFrame(), file
     check_limit("columns", len(names))
     check_limit("rows", text.count("\n", ends[position]))
     cells = _parse(text, ends[position], delimiter, len(names), position + 1)
-    return cells.set_axis(names, axis="columns"), delimiter
+    found = {"delimiter": delimiter, "header_row": position + 1}
+    return cells.set_axis(names, axis="columns"), file.model_copy(update=found)
 
 
 def _top_rows(text: str, delimiter: str) -> tuple[list[list[str]], list[int]]:

@@ -35,25 +35,24 @@ def read_cells(
     try:
         data = _unpack(path)
         if data.startswith(PARQUET):
-            cells, found = _read_parquet(data), {}
+            cells = _read_parquet(data)
         elif data.startswith((ZIP, OLD_EXCEL)):
-            cells, sheet = _read_workbook(data, file, known)
-            found = {"sheet": sheet}
+            cells, file = _read_workbook(data, file, known)
         else:
             text, encoding = _decode(data, file.encoding, code_page or "cp1252")
             del data
-            found = {"encoding": encoding}
+            file = file.model_copy(update={"encoding": encoding})
             if re.match(r"(\s*%.*\n)*+\s*@relation\s", text, re.IGNORECASE):
                 cells = _read_arff(text)
             else:
-                cells, found["delimiter"] = read_delimited(text, file, known)
+                cells, file = read_delimited(text, file, known)
     except PermissionError:
         raise BookError("The file is locked, or you have no permission to read it.") from None
     except DAMAGE as error:
         raise BookError(f"The file is cut off or damaged ({tidy(error)}).") from None
     cells.columns = names = [tidy(name) for name in cells.columns]
     check_unique(names)
-    return cells.drop(columns="", errors="ignore"), file.model_copy(update=found)
+    return cells.drop(columns="", errors="ignore"), file
 
 
 def _unpack(path: Path) -> bytes:
@@ -113,13 +112,14 @@ def _read_parquet(data: bytes) -> pd.DataFrame:
 
 def _read_workbook(
     data: bytes, file: FileFormat, known: Collection[str]
-) -> tuple[pd.DataFrame, str]:
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+) -> tuple[pd.DataFrame, FileFormat]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if file.sheet and file.sheet not in workbook.sheet_names:
         raise BookError(f"There is no sheet '{file.sheet}'. {suggest(file.sheet, visible)}")
     sheets = []
-    for sheet in map(workbook.get_sheet_by_name, [file.sheet] if file.sheet else visible):
+    for name in [file.sheet] if file.sheet else visible:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         top = sheet.to_python(skip_empty_area=False, nrows=TOP_ROWS)
         sheets.append((find_header(top, known, file.header_row), sheet))
     header, sheet = max(sheets, key=lambda pair: (pair[0].known_names, pair[1].height))
@@ -131,7 +131,8 @@ def _read_workbook(
         )
     check_limit("columns", sheet.width)
     body = sheet.to_python(skip_empty_area=False, empty_as_none=True)[header.position + 1 :]
-    return pd.DataFrame(body, columns=header.names, dtype=object), sheet.name
+    found = {"sheet": sheet.name, "header_row": header.position + 1}
+    return pd.DataFrame(body, columns=header.names, dtype=object), file.model_copy(update=found)
 
 
 def _read_arff(text: str) -> pd.DataFrame:

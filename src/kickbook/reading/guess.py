@@ -84,13 +84,14 @@ def _guess_type(column: Column) -> ColumnType:
     if values.empty or column.cells.dtype == "category" or values.str.match("0[0-9]+$").any():
         return "category"
     # A few stray cells leave a column numeric, so that reading it points them out.
-    if max(parse_numbers(values, mark).notna().mean() for mark in THOUSANDS) < NEARLY_ALL:
+    numbers = max((parse_numbers(values, mark).dropna() for mark in THOUSANDS), key=len)
+    if len(numbers) < NEARLY_ALL * len(values):
         spelt = values.mask(values.str.fullmatch(r"[0-9.]{0,5}|[0-9]+"))
         dated = max(parse_dates(spelt, order).notna().mean() for order in get_args(DateOrder))
         return "date" if dated >= NEARLY_ALL else "category"
     if re.search(DATE_NAME, column.name) and values.str.fullmatch(STAMP).all():
         return "date"
-    is_whole = values.str.fullmatch(r"[0-9]+(?:\.0)?").all()
+    is_whole = (numbers == numbers.round()).all()
     return "category" if is_whole and re.search(CODE_NAME, column.name) else "number"
 
 
@@ -110,4 +111,5 @@ def _why_useless(column: Column, kind: ColumnType) -> str | None:
         return ID_REASON
     numbers = cells.astype("float64") if column.is_numeric else parse_numbers(cells, ".")
     is_counter = (numbers.sort_values().diff() == 1).mean() >= NEARLY_ALL - 1 / len(cells)
-    return ID_REASON if is_counter else None
+    is_key = fold(column.name).endswith("id") and numbers.is_monotonic_increasing
+    return ID_REASON if is_counter or is_key else None

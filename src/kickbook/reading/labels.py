@@ -11,7 +11,8 @@ SYNONYMS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 
 
 def _class_of(text: pd.Series) -> pd.Series:
-    folded = text.str.casefold().str.replace(r"^([01])[.,]0+$", r"\1", regex=True)
+    # 1.00 and 1E+00 are the class 1.
+    folded = text.str.casefold().str.replace(r"^([01])(?:[.,]0+)?(?:e\+?0+)?$", r"\1", regex=True)
     return without_point_zero(folded).replace(SYNONYMS)
 
 

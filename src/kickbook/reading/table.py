@@ -73,14 +73,17 @@ class Table:
     cells: pd.DataFrame
     file: FileFormat
 
+    @cached_property
+    def _headers(self) -> dict[str, str]:
+        return {fold(header): header for header in self.cells}
+
     def __contains__(self, name: str) -> bool:
-        return fold(name) in map(fold, self.cells)
+        return fold(name) in self._headers
 
     def column(self, name: str) -> Column:
-        for header in self.cells:
-            if header.casefold() == fold(name):
-                return Column(name, self.cells[header], self.file.missing)
-        raise BookError(f"There is no column '{name}'. {suggest(name, self.cells)}")
+        if name not in self:
+            raise BookError(f"There is no column '{name}'. {suggest(name, self.cells)}")
+        return Column(name, self.cells[self._headers[fold(name)]], self.file.missing)
 
 
 @contextmanager
@@ -100,6 +103,8 @@ def read_table(
     for name in cells:
         column = Column(name, cells[name].loc[empty], [])
         empty = empty[column.spread(column.text.isna())]
+        if empty.empty:
+            break
     cells = cells.drop(empty).reset_index(drop=True).rename_axis("row")
     if cells.empty:
         raise BookError("The file is empty: it has no data rows.")
