@@ -105,6 +105,7 @@ PARQUET = parquet(
     zip=["00501", "33619", None],
     y=[True, False, False],
     nested=[[1], [], None],
+    image=[b"\xff", b"", None],
 )
 FORMS = {
     "clean": CLEAN,
@@ -133,6 +134,7 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped({"d/t.csv": CLEAN, "__MACOSX/d/._t.csv": "x", "README.txt": "x"}),
     "ARFF": ARFF,
+    "ARFF with tabs": ARFF.replace(" ", "\t").replace("numeric", "integer"),
     "xlsx": workbook(notes=[["Read me"]] * 9, data=[["Sales"], [], *CELLS[:2], [], *CELLS[2:]]),
     "Parquet": PARQUET,
 }
@@ -445,6 +447,16 @@ def test_one_stray_cell_does_not_make_a_category(save):
     days = ["00/00/0000", *["1/13/2024"] * 39]
     path = save(csv_of(x=["ca. 3", *[1, 2, 3] * 13], day=days, y=[0, 1] * 20))
     assert guess_study(path, "y").columns == {"x": "number", "day": "date"}
+
+
+def test_a_measure_with_its_unit_is_not_taken_for_an_id(save):
+    path = save(csv_of(x=[f"{7 * i} kg" for i in range(40)], y=[0, 1] * 20))
+    assert guess_study(path, "y").columns == {"x": "number"}
+
+
+def test_a_year_as_a_header_in_a_sheet(save):
+    path = save(workbook(data=[[2024, "y"], [5, 0], [6, 1]]))
+    assert guess_study(path, "y").columns == {"2024": "number"}
 
 
 def test_declared_levels_are_a_category_even_if_they_are_digits(save):

@@ -103,7 +103,11 @@ def _read_parquet(data: bytes) -> pd.DataFrame:
     check_limit("columns", len(parquet.schema_arrow))
     check_limit("bytes unpacked", sum(group.total_byte_size for group in groups))
     table = parquet.read()
-    flat = [at for at, field in enumerate(table.schema) if not pa.types.is_nested(field.type)]
+    flat = [
+        position
+        for position, kind in enumerate(table.schema.types)
+        if not pa.types.is_nested(kind) and "binary" not in str(kind)
+    ]
     # A gap would otherwise turn long integer ids into rounded floats.
     exact = {pa.int64(): pd.Int64Dtype()}
     cells = table.select(flat).to_pandas(ignore_metadata=True, types_mapper=exact.get)
@@ -136,15 +140,18 @@ def _read_workbook(
 
 
 def _read_arff(text: str) -> pd.DataFrame:
-    # liac-arff refuses date attributes.
-    date_attribute = r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*"""
+    # liac-arff refuses a tab after a keyword and date attributes, and truncates integer ones.
+    text = re.sub(r"(?im)^[ \t]*(@relation|@attribute)\s+", r"\1 ", text)
+    attribute = r"""(?im)^(@attribute (?:'.*?'|".*?"|\S+)\s+)"""
+    text = re.sub(attribute + r"date\b.*", r"\1string", text)
+    text = re.sub(attribute + r"integer\b.*", r"\1numeric", text)
     try:
-        content = arff.loads(re.sub(date_attribute, r"\1string", text), return_type=arff.DENSE_GEN)
+        content = arff.loads(text, return_type=arff.DENSE_GEN)
         attributes = content["attributes"]
         check_limit("columns", len(attributes))
         check_limit("rows", text.count("\n") - len(attributes) - TOP_ROWS)
         cells = pd.DataFrame(content["data"], columns=[name for name, _ in attributes])
-    except arff.ArffException as error:
+    except (arff.ArffException, ValueError) as error:
         raise BookError(
             f"The ARFF file is cut off or breaks its own header ({type(error).__name__})."
         ) from None

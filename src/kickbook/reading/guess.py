@@ -5,11 +5,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+import pandas as pd
+
 from kickbook.errors import BookError
 from kickbook.reading.dates import DateOrder, parse_dates
 from kickbook.reading.header import fold
 from kickbook.reading.labels import to_labels
-from kickbook.reading.numbers import THOUSANDS, parse_numbers
+from kickbook.reading.numbers import parse_numbers
 from kickbook.reading.rows import settle_spelling
 from kickbook.reading.table import Column, Table, naming, read_table
 from kickbook.study import ColumnType, FileFormat
@@ -22,7 +24,7 @@ DATE_NAME = r"(?i:date|time|(^|[\W_])at$)"
 STAMP = r"(?:(?:19|20)[0-9]{2}[01][0-9][0-3][0-9]|[12][0-9]{9}(?:[0-9]{3})?)(?:\.0)?"
 SAMPLE = 1000
 NEARLY_ALL = 0.95
-FEWEST_IDS = 20
+MANY = 20
 ID_REASON = "nearly every row has its own value, like an id"
 
 
@@ -84,7 +86,10 @@ def _guess_type(column: Column) -> ColumnType:
     if values.empty or column.cells.dtype == "category" or values.str.match("0[0-9]+$").any():
         return "category"
     # A few stray cells leave a column numeric, so that reading it points them out.
-    numbers = max((parse_numbers(values, mark).dropna() for mark in THOUSANDS), key=len)
+    values = _without_unit(values)
+    numbers = parse_numbers(values, ".").dropna()
+    if len(numbers) < NEARLY_ALL * len(values):
+        numbers = parse_numbers(values, ",").dropna()
     if len(numbers) < NEARLY_ALL * len(values):
         spelt = values.mask(values.str.fullmatch(r"[0-9.]{0,5}|[0-9]+"))
         dated = max(parse_dates(spelt, order).notna().mean() for order in get_args(DateOrder))
@@ -93,6 +98,13 @@ def _guess_type(column: Column) -> ColumnType:
         return "date"
     is_whole = (numbers == numbers.round()).all()
     return "category" if is_whole and re.search(CODE_NAME, column.name) else "number"
+
+
+def _without_unit(values: pd.Series) -> pd.Series:
+    """Many values like "12 kg" are a measure to correct, and neither levels nor ids."""
+    unit = " " + values.iloc[0].rpartition(" ")[2]
+    is_measure = values.str.endswith(unit).all() and values.nunique() >= MANY
+    return values.str.removesuffix(unit) if is_measure else values
 
 
 def _why_useless(column: Column, kind: ColumnType) -> str | None:
@@ -105,7 +117,7 @@ def _why_useless(column: Column, kind: ColumnType) -> str | None:
         return "every cell is empty"
     if n_distinct == 1 and not cells.hasnans:
         return "every row has the same value"
-    if kind == "date" or n_distinct < max(FEWEST_IDS, NEARLY_ALL * len(cells)):
+    if kind == "date" or n_distinct < max(MANY, NEARLY_ALL * len(cells)):
         return None
     if kind == "category":
         return ID_REASON

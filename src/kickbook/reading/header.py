@@ -17,6 +17,8 @@ class Header(NamedTuple):
 
 
 def tidy(name: object) -> str:
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)  # A sheet stores the header 2024 as 2024.0.
     return " ".join(unicodedata.normalize("NFC", str(name)).split())
 
 
