@@ -226,7 +226,7 @@ def test_levels_stay_as_written(save):
 
 
 def test_a_code_has_one_spelling(save):
-    assert set(read_one(save, "category", ["33619", "33619.0", "33,619"])) == {"33619"}
+    assert set(read_one(save, "category", ["33619", "33619.0", "33,619", "33\xa0619"])) == {"33619"}
 
 
 def test_column_names_may_hold_punctuation(save):

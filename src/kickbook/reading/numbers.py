@@ -84,7 +84,7 @@ def to_numbers(column: Column, decimal: str | None) -> pd.Series:
 
 def to_levels(column: Column, decimal: str | None) -> pd.Series:
     """Distinct text, with a code spelt one way however it was stored: 33619.0 and 33,619."""
-    written = column.text.str.fullmatch(r"-?[0-9][0-9.,]*") & ~column.stored_as_number
+    written = column.text.str.fullmatch(r"-?[0-9][0-9., ]*") & ~column.stored_as_number
     standard = _standard_spelling(column.text.where(written), decimal or ".")
     return without_point_zero(column.text.mask(standard.str.fullmatch(PLAIN), standard))
 
