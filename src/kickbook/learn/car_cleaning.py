@@ -49,7 +49,13 @@ def _typical(cars: pd.DataFrame, column: str, keys: list[str]) -> pd.Series:
 
 
 class CarCleaner(TransformerMixin, BaseEstimator):
-    """Keeps every car and leaves no gap. Reads no Current MMR, which no buyer can know."""
+    """Keeps every car and leaves no gap. Reads no Current MMR, which no buyer can know.
+
+    A price at or under `placeholder` counts as missing.
+    """
+
+    def __init__(self, placeholder: float = 1) -> None:
+        self.placeholder = placeholder
 
     def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
         cars = self._tidy(X)
@@ -74,13 +80,12 @@ class CarCleaner(TransformerMixin, BaseEstimator):
                 cars.loc[gaps, column] = found.to_numpy()
         return cars.drop(columns="Everyone")
 
-    @staticmethod
-    def _tidy(X: pd.DataFrame) -> pd.DataFrame:
+    def _tidy(self, X: pd.DataFrame) -> pd.DataFrame:
         cars = X[INPUTS].copy()
         for column in TEXT:
             cars[column] = cars[column].astype("str").str.upper()
         cars["Make"] = cars["Make"].replace("TOYOTA SCION", "SCION")
         # SubModel's gaps become a level of their own, but its body style is worth guessing.
         cars["BodyText"] = cars["SubModel"]
-        cars[PRICES] = np.where(cars[PRICES] > 1, cars[PRICES], np.nan)
+        cars[PRICES] = np.where(cars[PRICES] > self.placeholder, cars[PRICES], np.nan)
         return cars.fillna(GAP_AS_LEVEL).assign(Everyone=0)

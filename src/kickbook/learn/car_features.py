@@ -10,9 +10,16 @@ from kickbook.learn.car_cleaning import BODY_STYLES, VALUATIONS, CarCleaner
 from kickbook.learn.splits import Splitter
 from kickbook.learn.target_encoding import HierarchicalTargetEncoder
 
-KEPT = ["VehicleAge", "VehOdo", "VehBCost", "WarrantyCost", "IsOnlineSale", "PriceFilled"]
-MODEL_FLAGS = {"I4": "I-?4"} | {
-    flag: flag for flag in ["V6", "V8", "4C", "6C", "2WD", "4WD", "AWD", "FWD", "RWD"]
+KEPT = [
+    *["VehicleAge", "Make", "Model", "VehOdo", *VALUATIONS, "BYRNO", "VNZIP1", "VNST"],
+    *["VehBCost", "IsOnlineSale", "WarrantyCost", "PriceFilled"],
+]
+MODEL_FLAGS = ["V6", "V8", "I4", "4C", "6C", "2WD", "4WD", "AWD", "FWD", "RWD"]
+ANNOUNCEMENTS = {
+    "PRIMEUNIT_YES": ("PRIMEUNIT", "YES"),
+    "PRIMEUNIT_NO": ("PRIMEUNIT", "NO"),
+    "AUCGUART_GREEN": ("AUCGUART", "GREEN"),
+    "AUCGUART_RED": ("AUCGUART", "RED"),
 }
 ONE_HOT = [
     *["Auction", "VehYear", "Color", "Transmission"],
@@ -22,35 +29,34 @@ PERIODS: dict[str, int | float] = {"PurchaseMonth": 12, "PurchaseDay": 7}
 HIERARCHIES = [["Make", "Model", "ModelSubModel"], ["VNST", "VNZIP1"], ["BYRNO"]]
 
 
-def _mentions(text: pd.Series, patterns: dict[str, str], prefix: str) -> dict[str, pd.Series]:
+def _mentions(text: pd.Series, words: list[str], prefix: str) -> dict[str, pd.Series]:
     # A category is searched once per distinct name, not once per car.
     names = text.astype("category").str
-    return {prefix + flag: names.contains(word).astype(int) for flag, word in patterns.items()}
+    return {prefix + word: names.contains(word).astype(int) for word in words}
 
 
 def engineer(cars: pd.DataFrame) -> pd.DataFrame:
     """Features that need nothing but the cleaned car itself."""
     cost, date = cars["VehBCost"], cars["PurchDate"].dt
+    short_names = {column: f"MMR{name}" for column, name in VALUATIONS.items()}
     return pd.DataFrame(
         {
-            **{column: cars[column] for column in KEPT},
-            **{f"MMR{name}": cars[column] for column, name in VALUATIONS.items()},
-            **_mentions(cars["Model"], MODEL_FLAGS, "Model_"),
-            **_mentions(cars["BodyText"], {style: style for style in BODY_STYLES}, "Body_"),
+            **{short_names.get(column, column): cars[column] for column in KEPT},
+            **_mentions(cars["Model"].str.replace("I-4", "I4"), MODEL_FLAGS, "Model_"),
+            **_mentions(cars["BodyText"], BODY_STYLES, "Body_"),
+            "ModelSubModel": cars["Model"] + " " + cars["SubModel"],
             "MilesPerYear": cars["VehOdo"] / cars["VehicleAge"].clip(lower=1),
             **{f"Premium{name}": cost / cars[column] - 1 for column, name in VALUATIONS.items()},
             "WarrantyRatio": cars["WarrantyCost"] / cost,
-            "PRIMEUNIT_YES": (cars["PRIMEUNIT"] == "YES").astype(int),
-            "PRIMEUNIT_NO": (cars["PRIMEUNIT"] == "NO").astype(int),
-            "AUCGUART_GREEN": (cars["AUCGUART"] == "GREEN").astype(int),
-            "AUCGUART_RED": (cars["AUCGUART"] == "RED").astype(int),
+            **{
+                flag: (cars[column] == level).astype(int)
+                for flag, (column, level) in ANNOUNCEMENTS.items()
+            },
             **{column: cars[column] for column in ONE_HOT if column in cars},
             "VehYear": cars["VehYear"].astype(int).astype("str"),
             "PurchaseYear": date.year.astype("str"),
             "PurchaseMonth": date.month,
             "PurchaseDay": date.weekday,
-            **{column: cars[column] for column in ["Make", "Model", "VNST", "VNZIP1", "BYRNO"]},
-            "ModelSubModel": cars["Model"] + " " + cars["SubModel"],
         }
     )
 

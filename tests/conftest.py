@@ -1,0 +1,63 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from kickbook.learn import cache
+from kickbook.learn.car_features import car_preprocessor
+from kickbook.learn.folds import Training
+from kickbook.learn.splits import Splitter
+from kickbook.simulate import simulate_cars
+
+REPOSITORY = Path(__file__).parent.parent
+REAL_DATA = REPOSITORY / os.environ.get("KICKBOOK_DATA", "data/raw")
+
+
+def copy_book(folder):
+    """The book's sources, without results, caches, data or the reader's params.yml."""
+    for name in ("chapters", "notebooks", "data"):
+        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("raw"))
+    for path in [*REPOSITORY.glob("_quarto*.yml"), REPOSITORY / "index.qmd"]:
+        shutil.copy(path, folder)
+    return folder
+
+
+def enter(folder, monkeypatch):
+    """Work in `folder` under the quick profile, with no data and no network."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("QUARTO_PROFILE", "quick")
+    monkeypatch.setenv("KICKBOOK_OFFLINE", "1")
+    monkeypatch.delenv("KICKBOOK_DATA", raising=False)
+    return folder
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    return enter(copy_book(tmp_path), monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def no_fit_cache():
+    yield
+    cache.keep_in(None)
+
+
+@pytest.fixture(scope="session")
+def real_file():
+    def find(name):
+        if not (REAL_DATA / name).exists():
+            pytest.skip(f"{name} is not in the data folder")
+        return REAL_DATA / name
+
+    return find
+
+
+def simulated_training(n_cars, seed=1):
+    cars, labels, _ = simulate_cars(n_cars, seed)
+    return Training(cars, labels, Splitter(seed), 3, car_preprocessor(Splitter(seed)))
+
+
+@pytest.fixture(scope="session")
+def small_training():
+    return simulated_training(3000)
