@@ -14,7 +14,7 @@ class XGBoost(Stepwise):
     epoch_name = "round"
     patience = 50
     tolerance = 0.0
-    pruning_range = (10, 270)
+    pruning_range = (25, 225)
 
     def __init__(
         self,

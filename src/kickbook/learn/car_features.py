@@ -56,7 +56,7 @@ def engineer(cars: pd.DataFrame) -> pd.DataFrame:
             "VehYear": cars["VehYear"].astype(int).astype("str"),
             "PurchaseYear": date.year.astype("str"),
             "PurchaseMonth": date.month,
-            "PurchaseDay": date.weekday,
+            "PurchaseDay": date.day_of_week,
         }
     )
 
@@ -66,7 +66,7 @@ def car_preprocessor(splitter: Splitter) -> Pipeline:
         [
             ("clean", CarCleaner()),
             ("engineer", FunctionTransformer(engineer)),
-            ("one_hot", OneHotEncoder(variables=[*ONE_HOT], drop_last=True)),
+            ("one_hot", OneHotEncoder(variables=[*ONE_HOT], drop_last=True, ignore_format=True)),
             ("cyclic", CyclicalFeatures(list(PERIODS), max_values=PERIODS, drop_original=True)),
             ("target", HierarchicalTargetEncoder(HIERARCHIES, splitter)),
             ("scale", MinMaxScaler(clip=True).set_output(transform="pandas")),

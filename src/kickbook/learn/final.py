@@ -27,8 +27,31 @@ class RiskModel:
         return np.column_stack([1 - risk, risk])
 
 
-def fit_fold(classifier: Any, fold: Fold) -> Any:
-    return clone(classifier).fit(fold.X, fold.y)
+@dataclass(frozen=True)
+class Fitted:
+    classifier: Any
+    # Of its scores on its own training rows.
+    quantiles: np.ndarray
+    held_out_scores: np.ndarray
+
+
+def fit_fold(classifier: Any, fold: Fold) -> Fitted:
+    fitted = clone(classifier).fit(fold.X, fold.y)
+    quantiles = np.quantile(fitted.decision_function(fold.X), np.linspace(0, 1, 201))
+    held_out = fitted.decision_function(fold.X_valid) if len(fold.valid) else np.empty(0)
+    return Fitted(fitted, quantiles, held_out)
+
+
+def fit_with_folds(classifier: Any, whole: Fold, folds: list[Fold]) -> tuple[Any, np.ndarray]:
+    """The classifier fitted to every row, and out-of-fold scores on that classifier's scale.
+
+    Two fits can rank alike and still score on other scales, as networks often do. A calibrator
+    would then suit the fold models and not the final one. So each fold's scores are mapped to
+    the final model's by matching the quantiles of their training scores, which reads no label.
+    """
+    final, *fitted = fit_each(fit_fold, [(classifier, fold) for fold in [whole, *folds]])
+    scores = [np.interp(fit.held_out_scores, fit.quantiles, final.quantiles) for fit in fitted]
+    return final.classifier, out_of_fold(len(whole.y), folds, scores)
 
 
 def finish(classifier: Any, training: Training) -> tuple[RiskModel, pd.DataFrame]:
@@ -36,10 +59,8 @@ def finish(classifier: Any, training: Training) -> tuple[RiskModel, pd.DataFrame
 
     Also returns each training row's out-of-fold `score` and cross-fitted `probability`.
     """
-    whole, folds = preprocess_all(training), preprocess_folds(training)
-    final, *fitted = fit_each(fit_fold, [(fold,) for fold in [whole, *folds]], (classifier,))
-    by_fold = [m.decision_function(fold.X_valid) for m, fold in zip(fitted, folds, strict=True)]
-    scores = out_of_fold(len(training.rows), folds, by_fold)
+    whole = preprocess_all(training)
+    final, scores = fit_with_folds(classifier, whole, preprocess_folds(training))
     model = RiskModel(whole.preprocessor, final, Calibrator().fit(scores, training.labels))
     held_out = {"score": scores, "probability": cross_calibrate(scores, training)}
     return model, pd.DataFrame(held_out, index=training.rows.index)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -14,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 import joblib
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from kickbook.learn.cache import Shelf, fingerprint
 
@@ -22,12 +23,14 @@ MAX_WORKERS = 8
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-def _exit_with(parent: int) -> None:
+def _set_up_worker(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)
 
+    # loky restarts a worker that has grown by 300 MB, but ours keep folds and torch on purpose.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     # An interrupt is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A killed render would otherwise leave its workers running.
@@ -35,13 +38,24 @@ def _exit_with(parent: int) -> None:
 
 
 @cache
-def workers() -> Executor:
+def _pool() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(
         min(joblib.cpu_count(), MAX_WORKERS),
         env=dict.fromkeys(THREAD_LIMITS, "1"),
-        initializer=_exit_with,
+        initializer=_set_up_worker,
         initargs=(os.getpid(),),
     )
+
+
+@contextmanager
+def workers() -> Iterator[Executor]:
+    """The workers, kept between uses. An error or an interrupt ends them and their work."""
+    try:
+        yield _pool()
+    except BaseException:
+        _pool().shutdown(kill_workers=True)
+        _pool.cache_clear()
+        raise
 
 
 @lru_cache(maxsize=1)
@@ -95,18 +109,11 @@ def fit_each[T](
     results = {}
     if missing:
         progress = Progress(function.__name__.strip("_").replace("_", " "), len(missing))
-        with share(shared) as handle:
-            running = {
-                workers().submit(_call, function, handle, case): key
-                for key, case in missing.items()
-            }
-            try:
-                for future in as_completed(running):
-                    results[running[future]] = shelf.get(running[future], future.result)
-                    progress.step()
-            finally:
-                for future in running:
-                    future.cancel()
+        with share(shared) as handle, workers() as pool:
+            running = {pool.submit(_call, function, handle, c): key for key, c in missing.items()}
+            for future in as_completed(running):
+                results[running[future]] = shelf.get(running[future], future.result)
+                progress.step()
     return [
         results[key] if key in results else shelf.get(key, partial(function, *shared, *case))
         for key, case in zip(keys, cases, strict=True)

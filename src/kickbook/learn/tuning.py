@@ -1,7 +1,6 @@
 """The one tuning loop: TPE proposes, Hyperband prunes, and every finished trial is stored."""
 
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -134,13 +133,12 @@ def tune(model: Stepwise, space: Space, folds: list[Fold], n_trials: int, seed: 
 
     progress = Progress("new trials", len(waiting))
     running: dict[Future[FrozenTrial], int] = {}
-    with ExitStack() as stack:
-        shared = stack.enter_context(share(folds)) if waiting else folds
+    with share(folds if waiting else None) as shared, workers() as pool:
         while waiting or running:
             while waiting and all(n in done for n in known_to(waiting[0])):
                 number = waiting.pop(0)
                 known = [done[n] for n in known_to(number)]
-                running[workers().submit(run_trial, model, space, shared, known, number)] = number
+                running[pool.submit(run_trial, model, space, shared, known, number)] = number
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 number = running.pop(future)
                 done[number] = shelf.get(keys[number], future.result)

@@ -1,0 +1,146 @@
+"""Nothing is stale, and nothing is rerun without a reason."""
+
+import ast
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pandas as pd
+import pytest
+from conftest import REPOSITORY
+
+from kickbook import runner
+from kickbook.errors import BookError
+from kickbook.learn import cache
+from kickbook.learn.linear import KernelSVM, Logistic
+from kickbook.plan import Planner
+from kickbook.settings import Settings
+
+PACKAGE = REPOSITORY / "src" / "kickbook"
+
+
+def keys(**one_off):
+    lineage = Planner(Settings.load(one_off)).plan("sensitivity").lineage()
+    return {name: plan.key for name, plan in lineage.items()}
+
+
+def changed(before, after):
+    return {name for name in before if before[name] != after[name]}
+
+
+def test_a_parameter_reruns_only_what_depends_on_it(book):
+    before = keys()
+    assert changed(before, keys(margin=0.2)) == {"sensitivity"}
+    assert changed(before, keys(split_seed=1)) == set(before) - {"cleaning"}
+    assert changed(before, keys(seed=1923)) == set()
+    (book / "params.yml").write_text("xgboost: {n_trials: 60}")
+    assert changed(before, keys()) == {"tune_xgboost", "testing", "sensitivity"}
+
+
+def test_data_is_keyed_by_its_bytes(book):
+    path = book / "mine.csv"
+    path.write_text("a")
+    before, written = keys(data="mine.csv"), path.stat()
+    path.write_text("b")
+    os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))
+    assert changed(before, keys(data="mine.csv")) == set(before)
+    path.write_text("a")
+    assert keys(data="mine.csv") == before
+
+
+def test_edits_to_a_notebook_or_the_study_count_and_prose_does_not(book):
+    def edit(name, old, new):
+        (book / name).write_text((book / name).read_text().replace(old, new))
+
+    before = keys()
+    edit("chapters/svm.qmd", "kernel", "colonel")
+    assert keys() == before
+    edit("notebooks/tune_svm.ipynb", "5e-5", "6e-5")
+    assert changed(before, keys()) == {"tune_svm", "testing", "sensitivity"}
+    edit("data/used_cars.yml", "[PurchDate, VNZIP1]", "[PurchDate]")
+    assert changed(before, keys()) == set(before)
+
+
+def test_helper_code_reruns_notebooks_and_only_learn_refits(book):
+    shutil.copytree(PACKAGE, book / "src" / "kickbook")
+    script = (
+        "from kickbook.plan import *; from kickbook.learn.cache import code_version;"
+        "print(Planner(Settings.load()).plan('testing').key, code_version())"
+    )
+
+    def versions_after_editing(name):
+        with (book / "src" / "kickbook" / name).open("a") as file:
+            file.write("# edited\n")
+        environment = os.environ | {"PYTHONPATH": str(book / "src")}
+        return subprocess.check_output([sys.executable, "-c", script], env=environment).split()
+
+    start, plots, learn = map(versions_after_editing, ["cli.py", "plots.py", "learn/linear.py"])
+    assert len({start[0], plots[0], learn[0]}) == 3
+    assert start[1] == plots[1] != learn[1]
+
+
+def test_learn_imports_nothing_else_from_the_package():
+    imported = {
+        name
+        for path in (PACKAGE / "learn").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in [getattr(node, "module", None) or node.names[0].name]
+        if name.startswith("kickbook")
+    }
+    assert imported and all(name.startswith("kickbook.learn") for name in imported)
+
+
+def test_fingerprint_follows_content_and_not_layout():
+    frame = pd.DataFrame({"a": list("xyz"), "b": [1.0, 2, 3]})
+    assert cache.fingerprint(frame) == cache.fingerprint(pd.concat([frame[:1], frame[1:]]))
+    others = [frame, frame[::-1], frame.rename(columns={"a": "c"}), frame.assign(b=[1.0, 2, 4])]
+    others += [Logistic(), Logistic(alpha=0.5), KernelSVM()]
+    assert len({cache.fingerprint(value) for value in others}) == len(others)
+
+
+def test_a_function_defined_in_a_notebook_is_keyed_by_its_code(tmp_path):
+    cache.keep_in(tmp_path)
+    for source, expected in [("x + 1", 4), ("x + 2", 5)]:
+        assert cache.cached(eval(f"lambda x: {source}", {"__name__": "__main__"}), 3) == expected
+
+
+def write_notebook(book, name, code):
+    cells = [nbformat.v4.new_code_cell("seed = None", metadata={"tags": ["parameters"]})]
+    notebook = nbformat.v4.new_notebook(cells=[*cells, nbformat.v4.new_code_cell(code)])
+    notebook.metadata = json.loads((book / "notebooks/testing.ipynb").read_text())["metadata"]
+    nbformat.write(notebook, book / "notebooks" / f"{name}.ipynb")
+
+
+def test_two_processes_make_a_run_once_and_a_new_value_makes_another(book):
+    write_notebook(
+        book,
+        "count",
+        "from pathlib import Path\nprint(seed, file=Path('log').open('a'), flush=True)",
+    )
+    script = (
+        "from kickbook.plan import *; from kickbook.runner import ensure;"
+        "ensure(Planner(Settings.load()).plan('count'))"
+    )
+    processes = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)]
+    assert [process.wait() for process in processes] == [0, 0]
+    runner.ensure(Planner(Settings.load({"seed": 7})).plan("count"))
+    assert (book / "log").read_text().split() == ["1923", "7"]
+
+
+def test_a_failure_names_notebook_cell_and_cause_and_leaves_no_run(book):
+    write_notebook(book, "broken", "1 / 0")
+    plan = Planner(Settings.load()).plan("broken")
+    with pytest.raises(BookError, match=r"broken\.ipynb stopped in cell 3: ZeroDivisionError"):
+        runner.ensure(plan)
+    assert not plan.folder.exists()
+
+
+@pytest.mark.parametrize(
+    "path", sorted((REPOSITORY / "notebooks").glob("*.ipynb")), ids=lambda p: p.stem
+)
+def test_notebooks_are_stored_without_outputs(path):
+    assert not any(cell.get("outputs") for cell in nbformat.read(path, 4).cells)

@@ -1,0 +1,109 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import xgboost
+from conftest import simulated_training
+from scipy.special import expit
+from sklearn.utils.class_weight import compute_sample_weight
+
+from kickbook.decisions import Stakes
+from kickbook.learn.boosting import XGBoost
+from kickbook.learn.calibration import Calibrator
+from kickbook.learn.final import finish
+from kickbook.learn.linear import KernelSVM, Logistic
+from kickbook.learn.networks import NeuralNet, focal_loss
+from kickbook.simulate import simulate_cars
+from kickbook.study import Payoffs
+
+MODELS = [
+    Logistic(epochs=10),
+    KernelSVM(epochs=10),
+    XGBoost(max_depth=3, epochs=60),
+    NeuralNet(focal_alpha=0.2, focal_gamma=2, epochs=12),
+]
+
+
+@pytest.fixture(scope="module", params=MODELS, ids=lambda model: type(model).__name__)
+def finished(request):
+    return finish(request.param, simulated_training(25_000))[0]
+
+
+@pytest.fixture(scope="module")
+def fresh_cars():
+    return simulate_cars(30_000, seed=99)
+
+
+def test_the_final_model_is_calibrated_against_the_true_risk(finished, fresh_cars):
+    cars, _, truth = fresh_cars
+    risk = finished.predict_proba(cars)[:, 1]
+    bins = pd.DataFrame({"risk": risk, "truth": truth}).groupby(pd.qcut(risk, 10)).mean()
+    np.testing.assert_allclose(bins["risk"], bins["truth"], rtol=0.12, atol=0.012)
+
+
+def test_profit_lies_between_no_model_and_the_true_risk(finished, fresh_cars):
+    cars, _, truth = fresh_cars
+    stakes = Stakes.of(Payoffs.resale(0.1, 0.2), cars.fillna({"VehBCost": 0}), "VehBCost")
+    risk = finished.predict_proba(cars)[:, 1]
+    earned = stakes.value(stakes.gain(risk) > 0, truth).sum()
+    ceiling = stakes.value(truth < 1 / 9, truth).sum()
+    assert max(stakes.value(True, truth).sum(), 0) < 0.5 * ceiling < earned < ceiling
+
+
+def test_a_car_scores_the_same_alone_even_with_gaps_and_new_levels(finished, fresh_cars):
+    cars = fresh_cars[0].head(8).copy()
+    cars.loc[0, cars.select_dtypes("str").columns] = "NEVER SEEN"
+    cars.loc[1, :] = np.nan
+    cars.loc[2, ["VehBCost", "MMRAcquisitionAuctionAveragePrice", "VehYear"]] = [1, 0, 2030]
+    together = finished.predict_proba(cars)[:, 1]
+    restored = pickle.loads(pickle.dumps(finished))
+    alone = [restored.predict_proba(cars.iloc[[row]])[0, 1] for row in range(len(cars))]
+    assert ((together > 0) & (together < 1)).all()
+    np.testing.assert_allclose(alone, together, rtol=1e-9)
+
+
+def test_xgboost_round_by_round_equals_the_library_in_one_call():
+    random = np.random.default_rng(0)
+    X = random.random((500, 4), dtype=np.float32)
+    y = (random.random(500) < X[:, 0] / 3).astype(int)
+    theirs = xgboost.XGBClassifier(n_estimators=9, learning_rate=0.1, max_depth=5, max_bin=64)
+    theirs.fit(X, y, sample_weight=compute_sample_weight("balanced", y))
+    ours = XGBoost(epochs=9).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("gamma", [0, 0.14, 0.5, 1, 4])
+def test_focal_loss_has_finite_gradients_at_extreme_logits(gamma):
+    logits = torch.tensor([-100.0, 100, -100, 100], requires_grad=True)
+    focal_loss(logits, torch.tensor([0.0, 0, 1, 1]), 0.25, gamma).backward()
+    np.testing.assert_allclose(logits.grad, [0, 0.75 / 4, -0.25 / 4, 0], atol=1e-6)
+
+
+def test_focal_loss_is_weighted_cross_entropy_at_gamma_zero():
+    logits, y = torch.linspace(-8, 8, 20), (torch.arange(20) % 3 == 0).float()
+    weights = torch.where(y == 1, 0.3, 0.7)
+    expected = torch.nn.functional.binary_cross_entropy_with_logits(logits, y, weights)
+    assert focal_loss(logits, y, 0.3, 0).item() == pytest.approx(expected.item())
+
+
+def test_focal_loss_by_hand():
+    loss = focal_loss(torch.tensor([0.8]).logit(), torch.ones(1), alpha=0.25, gamma=2)
+    assert loss.item() == pytest.approx(-0.25 * 0.2**2 * np.log(0.8), rel=1e-5)
+
+
+def test_calibrator_recovers_a_bent_map():
+    random = np.random.default_rng(0)
+    scores = random.normal(size=100_000)
+    truth = expit(-2.5 + 0.5 * scores + 1.5 * np.maximum(scores - 1, 0))
+    calibrator = Calibrator().fit(scores, (random.random(len(scores)) < truth).astype(int))
+    assert np.abs(calibrator.predict(scores) - truth).mean() < 0.004
+
+
+@pytest.mark.parametrize("slope", [-2, 0, 1, 50])
+def test_calibrator_is_strictly_increasing_even_on_useless_scores(slope):
+    random = np.random.default_rng(1)
+    scores = random.normal(size=5000)
+    y = (random.random(5000) < expit(slope * scores - 1)).astype(int)
+    assert (np.diff(Calibrator().fit(scores, y).predict(np.linspace(-0.5, 0.5, 200))) > 0).all()

@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from optuna.distributions import FloatDistribution, IntDistribution
+
+from kickbook.learn import cache, tuning
+from kickbook.learn.boosting import XGBoost
+from kickbook.learn.folds import preprocess_folds
+from kickbook.learn.linear import Logistic
+from kickbook.learn.networks import NeuralNet
+from kickbook.learn.tuning import EarlyStopping, run_trial, tune
+from kickbook.search_report import space_table
+
+SPACE = {"alpha": FloatDistribution(5e-5, 0.5, log=True)}
+SEARCHES = [
+    (Logistic(epochs=20), SPACE),
+    (XGBoost(subsample=0.7, epochs=30), {"max_depth": IntDistribution(1, 6)}),
+    (NeuralNet(epochs=7), {"learning_rate": FloatDistribution(1e-4, 5e-2, log=True)}),
+]
+
+
+@pytest.fixture(scope="module")
+def folds(small_training):
+    return preprocess_folds(small_training)
+
+
+@pytest.mark.parametrize(("model", "space"), SEARCHES, ids=["logistic", "xgboost", "net"])
+def test_an_extended_study_equals_an_uninterrupted_one(model, space, folds, tmp_path):
+    uninterrupted = tune(model, space, folds, n_trials=24, seed=3).trials()
+    cache.keep_in(tmp_path)
+    tune(model, space, folds, n_trials=15, seed=3)
+    stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("output.pkl")}
+    pd.testing.assert_frame_equal(tune(model, space, folds, 24, seed=3).trials(), uninterrupted)
+    pd.testing.assert_frame_equal(tune(model, space, folds, 5, 3).trials(), uninterrupted.head(5))
+    assert len(stored) == 15 and len(list(tmp_path.rglob("output.pkl"))) == 24
+    assert all(path.stat().st_mtime_ns == written for path, written in stored.items())
+
+
+def test_overlapping_trials_equal_a_plain_loop(folds):
+    model, trials = Logistic(epochs=20, seed=3), []
+    for number in range(20):
+        known = trials[: max(number - tuning.LAG + 1, 0)]
+        trials.append(run_trial(model, SPACE, folds, known, number))
+    found = tune(model, SPACE, folds, n_trials=20, seed=3).trials()
+    assert found["alpha"].tolist() == [trial.params["alpha"] for trial in trials]
+    assert set(found["state"]) == {"complete", "pruned"}
+
+
+def test_seed_and_data_each_get_their_own_study(folds, tmp_path):
+    cache.keep_in(tmp_path)
+    values = [
+        tune(Logistic(epochs=3), SPACE, some, n_trials=1, seed=seed).best.value
+        for some, seed in [(folds, 1), (folds, 2), (folds[:2], 1)]
+    ]
+    assert len(set(values)) == 3
+
+
+def test_value_is_the_mean_best_score_and_epochs_the_median(folds):
+    search = tune(SEARCHES[1][0], SEARCHES[1][1], folds, n_trials=3, seed=0)
+    curves = search.best.user_attrs["curves"]
+    assert search.best.value == pytest.approx(np.mean([curve.min() for curve in curves]))
+    assert search.best_model().epochs == np.median([curve.argmin() + 1 for curve in curves])
+
+
+def test_early_stopping_ignores_gains_under_the_tolerance():
+    watch = EarlyStopping(Logistic())
+    stops = [watch(score) for score in [0.7, 0.6, *[0.59995] * 10]]
+    assert (stops.index(True), watch.best_epoch, watch.best) == (11, 2, 0.6)
+
+
+def test_a_best_value_on_the_edge_is_named(folds):
+    search = tune(XGBoost(epochs=1), {"max_depth": IntDistribution(1, 2)}, folds, 8, seed=0)
+    assert space_table(search).loc[0, ["best", "on_edge"]].tolist() == [2, "upper"]
