@@ -17,9 +17,15 @@ book:
         - chapters/svm.qmd
         - chapters/xgboost.qmd
         - chapters/neural-net.qmd
+        - chapters/ensembles.qmd
         - chapters/testing.qmd
         - chapters/sensitivity.qmd
+        - chapters/robustness.qmd
         - chapters/replication.qmd
+    - part: Methods
+      chapters:
+        - chapters/imbalance.qmd
+        - chapters/price-model.qmd
 
 jupyter: python3
 

@@ -7,12 +7,14 @@ file:
   date_order: month first
 target: IsBadBuy
 positive: "1"
+id: RefId
 time: PurchDate
 group: VNZIP1
 amount: VehBCost
 # The published study split at random, and its test cars are kept so that figures compare.
 split: stratified
 clusters: [PurchDate, VNZIP1]
+segments: [Auction, VehicleAge, VehBCost, WheelType]
 hierarchies:
   - [Make, Model, SubModel]
   - [VNST, VNZIP1]

@@ -1,10 +1,13 @@
+import html
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from kickbook.learn import cache
+from kickbook.learn.car_extras import rich_car_preprocessor
 from kickbook.learn.car_features import car_preprocessor
 from kickbook.learn.folds import Training
 from kickbook.learn.splits import Splitter
@@ -55,9 +58,16 @@ def real_file():
 
 def simulated_training(n_cars, seed=1):
     cars, labels, _ = simulate_cars(n_cars, seed)
-    return Training(cars, labels, Splitter(seed), 3, car_preprocessor(Splitter(seed)))
+    splitter = Splitter(seed)
+    preprocessors = car_preprocessor(splitter), rich_car_preprocessor(splitter)
+    return Training(cars, labels, splitter, 3, *preprocessors)
 
 
 @pytest.fixture(scope="session")
 def small_training():
     return simulated_training(3000)
+
+
+def text_of(page):
+    body = page.read_text().split("<main", 1)[1].split("</main>")[0]
+    return html.unescape(re.sub(r"<pre.*?</pre>|<[^>]+>", "", body, flags=re.DOTALL))

@@ -1,21 +1,15 @@
 """The book as a reader meets it: rendered by Quarto, here on the stand-ins."""
 
-import html
 import re
 import subprocess
 
 import pandas as pd
 import pytest
-from conftest import copy_book, enter
+from conftest import copy_book, enter, text_of
 
 
 def run(*command):
     return subprocess.run(command, capture_output=True, text=True)
-
-
-def text_of(page):
-    body = page.read_text().split("<main", 1)[1].split("</main>")[0]
-    return html.unescape(re.sub(r"<pre.*?</pre>|<[^>]+>", "", body, flags=re.DOTALL))
 
 
 def test_a_misspelt_parameter_stops_the_render_with_one_line(book):
@@ -45,7 +39,7 @@ def rendered(tmp_path_factory):
 @pytest.mark.slow
 def test_every_page_is_clean_and_flags_its_stand_in(rendered):
     pages = [rendered / "_book/index.html", *(rendered / "_book/chapters").glob("*.html")]
-    assert len(pages) == 1 + len(list((rendered / "chapters").glob("[a-z]*.qmd")))
+    assert len(pages) == (rendered / "_quarto.yml").read_text().count(".qmd")
     for page in pages:
         text = text_of(page)
         assert "Stand-in data" in text and "Rerun this page" in text, page.name

@@ -18,3 +18,12 @@ settings:
   svm: {alpha: 0.00037092, l1_ratio: 0.13296, epochs: 16}
   xgboost: {learning_rate: 0.22905, max_depth: 5, min_child_weight: 6, gamma: 0.00288, reg_alpha: 0.01342, reg_lambda: 1.6294, subsample: 0.9745, colsample_bytree: 0.4027, epochs: 22}
   neural_net: {n_layers: 3, log2_width: 3, learning_rate: 0.016709, weight_decay: 0.00031829, dropout: 0.023997, focal_alpha: 0.49216, focal_gamma: 0.14083, epochs: 17}
+
+# Not from the study: reference runs of other tools on its split, made once for this book on 2
+# cores, from the raw columns without the Current valuations. Profit is at a threshold of 1/9.
+peers:
+  - {tool: "AutoGluon 1.6.3: best_quality, 600 s, no stacking, trees only", average_precision: 0.497, auc: 0.787, log_loss: 0.290, profit: 3510000, fit_seconds: 634}
+  - {tool: "CatBoost 1.2.10: defaults", average_precision: 0.496, auc: 0.787, log_loss: 0.290, profit: 3430000, fit_seconds: 112}
+  - {tool: "mljar-supervised 1.3.2: Explain mode", average_precision: 0.273, auc: 0.720, log_loss: 0.338, profit: 2500000, fit_seconds: 79}
+# With its default bagging; its blend weights were not cross-fitted.
+autogluon_out_of_fold_log_loss: 0.2907

@@ -9,6 +9,7 @@ from typing import Any
 from IPython.display import Markdown, display
 
 from kickbook import project, runner
+from kickbook.export import export
 from kickbook.notebook_file import section_of
 from kickbook.params import Params, option
 from kickbook.plan import Plan, Planner
@@ -29,6 +30,10 @@ class Page:
 
     def __init__(self, name: str, notebooks: list[str], namespace: dict[str, Any]) -> None:
         self.name = name
+        # Every inline string becomes inert Markdown. Quarto's own escaping lets `@name` through.
+        namespace["get_ipython"]().display_formatter.formatters["text/markdown"].for_type(
+            str, escape
+        )
         self.settings = Settings.load(given_in(namespace))
         planner = Planner(self.settings)
         self.study, self.nouns = planner.study, for_prose(planner.study.nouns.model_dump())
@@ -38,7 +43,10 @@ class Page:
         for plan in self.plans.values():
             runner.ensure(plan)
         self._collect()
-        for notice in {_facts(plan).get("stand_in") for plan in self.lineage.values()} - {None}:
+        notices = {_facts(plan).get("stand_in") for plan in self.lineage.values()} - {None}
+        if testing := self.lineage.get("testing"):
+            export(testing, _facts(testing)["export"], self.settings, stand_in=bool(notices))
+        for notice in notices:
             runner.say(f"\n  Stand-in data. {notice}")
             self._show(f'::: {{.callout-warning title="Stand-in data"}}\n{escape(notice)}\n:::')
 
@@ -68,6 +76,12 @@ class Page:
         code, _ = self._outputs["code", tag]
         self._shown.add(code)
         self._show(f"```python\n{code}\n```")
+
+    def widget(self, path: str, data_id: str, data: str) -> None:
+        """An HTML file of the project's, after a script element that holds JSON for it."""
+        inert = data.replace("<", "\\u003c")
+        script = f'<script type="application/json" id="{data_id}">{inert}</script>'
+        self._show(f"```{{=html}}\n{script}\n{(project.root() / path).read_text()}```")
 
     def rerun(self) -> None:
         """The page's last section: its parameters, and the command that makes it again."""

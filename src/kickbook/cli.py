@@ -1,11 +1,31 @@
 """The `kickbook` command."""
 
 import argparse
+import shlex
 import shutil
 import sys
+from pathlib import Path
+
+from pydantic import ValidationError
 
 from kickbook import datasets, project
-from kickbook.errors import BookError
+from kickbook.errors import BookError, first_problem
+from kickbook.study import FileFormat
+
+ROLES = {
+    "id": "copied to the scores and never learnt from",
+    "time": "makes every split forward in time",
+    "group": "keeps each group on one side of every split",
+    "amount": "what a row is worth, for the payoffs",
+}
+FILE_OPTIONS = {
+    "encoding": "such as cp1250",
+    "delimiter": "such as ;",
+    "sheet": "a worksheet's name",
+    "header_row": "counted from 1",
+    "decimal": ". or ,",
+    "date_order": "'day first' or 'month first'",
+}
 
 
 def show_data(arguments: argparse.Namespace) -> None:
@@ -35,14 +55,91 @@ def clean(arguments: argparse.Namespace) -> None:
             print(f"Deleted {folder.relative_to(root)}")
 
 
+def _file_format(arguments: argparse.Namespace) -> FileFormat:
+    try:
+        return FileFormat(**{name: getattr(arguments, name) for name in FILE_OPTIONS})
+    except ValidationError as error:
+        raise BookError(first_problem(error)) from None
+
+
+def new(arguments: argparse.Namespace) -> None:
+    """Write a book for your own table, or with no --data, the used-car book."""
+    from kickbook import scaffold
+    from kickbook.study_writer import describe_table
+
+    folder, data = arguments.folder, arguments.data
+    described = [n for n in ("target", "positive", "drop", *ROLES) if getattr(arguments, n)]
+    if described and (arguments.study or not data):
+        raise BookError(f"--{described[0]} describes a new table: give --data, and no --study.")
+    if arguments.study:
+        files = scaffold.own_book(folder, scaffold.carried(arguments.study, folder, data))
+    elif data:
+        if not arguments.target:
+            raise BookError("Name the column to predict with --target.")
+        roles = {role: getattr(arguments, role) for role in ROLES}
+        text = describe_table(
+            data,
+            scaffold.path_from(folder, data),
+            arguments.target,
+            arguments.positive,
+            roles,
+            arguments.drop,
+            _file_format(arguments),
+        )
+        files = scaffold.own_book(folder, text)
+    else:
+        files = scaffold.used_car_book()
+    scaffold.write(folder, files)
+    check = "Check the guesses in study.yml, then" if "study.yml" in files else "Next"
+    print(f"Wrote a book. {check}: cd {shlex.quote(str(folder))} && quarto render")
+
+
+def score(arguments: argparse.Namespace) -> None:
+    """Score a file's rows with the model that the last render exported."""
+    from kickbook.scoring import score_file
+
+    print(*score_file(arguments.file, arguments.out, _file_format(arguments)), sep="\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kickbook", description="Make and use a kickbook book.")
+    subparsers = parser.add_subparsers(required=True, metavar="command")
+    commands = {}
+    for name, action in {"new": new, "score": score, "data": show_data, "clean": clean}.items():
+        commands[name] = subparsers.add_parser(
+            name, help=action.__doc__, description=action.__doc__
+        )
+        commands[name].set_defaults(action=action)
+
+    add = commands["new"].add_argument
+    add("folder", type=Path)
+    add("--data", type=Path, help="the table: CSV, TSV, Parquet, xlsx or ARFF")
+    add("--target", help="the column to predict")
+    add("--positive", help="the class to find; by default the rarer one")
+    for role, meaning in ROLES.items():
+        add(f"--{role}", metavar="COLUMN", help=meaning)
+    add("--drop", nargs="+", action="extend", default=[], metavar="COLUMN", help="leave these out")
+    add("--study", type=Path, help="an earlier book's study.yml, to carry to this release")
+
+    commands["score"].add_argument("file", type=Path)
+    commands["score"].add_argument("--out", type=Path, default=Path("scores.csv"))
+    for name in ("new", "score"):
+        group = commands[name].add_argument_group(
+            "how the file is written, if it can't be detected"
+        )
+        for option, example in FILE_OPTIONS.items():
+            group.add_argument(f"--{option.replace('_', '-')}", help=example)
+    return parser
+
+
 def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="kickbook", description="Look after a kickbook book.")
-    commands = parser.add_subparsers(required=True, metavar="command")
-    for name, action in {"data": show_data, "clean": clean}.items():
-        command = commands.add_parser(name, help=action.__doc__, description=action.__doc__)
-        command.set_defaults(action=action)
-    arguments = parser.parse_args(argv)
+    arguments = _parser().parse_args(argv)
     try:
         arguments.action(arguments)
     except BookError as error:
-        sys.exit(str(error))
+        # On the command line there may be no study yet in which to change a file setting.
+        named = [name for name in FILE_OPTIONS if f"'{name}'" in str(error) and name in arguments]
+        hint = f" Here, that is --{named[0].replace('_', '-')}." if named else ""
+        sys.exit(f"{error}{hint}")
+    except OSError as error:
+        sys.exit(f"{error.strerror}: {error.filename}")

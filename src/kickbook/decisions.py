@@ -1,7 +1,7 @@
 """What acting on predictions pays."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,11 @@ from numpy.typing import ArrayLike
 from kickbook.study import Payoff, Payoffs, Study
 
 
-def payoffs_of(study: Study, margin: float, salvage: float) -> Payoffs | None:
-    return Payoffs.resale(margin, salvage) if study.payoffs == "resale" else study.payoffs
+def payoffs_of(study: Study, params: Any) -> Payoffs:
+    """The study's payoffs, or illustrative ones where it states none."""
+    return study.stated_payoffs(params.margin, params.salvage) or Payoffs.flagging(
+        params.cost_ratio
+    )
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,9 @@ class Stakes:
 
     @classmethod
     def of(cls, payoffs: Payoffs, rows: pd.DataFrame, amount: str | None) -> Self:
-        amounts = rows[amount].to_numpy() if amount else np.zeros(len(rows))
+        amounts = (
+            rows[amount].fillna(rows[amount].median()).to_numpy() if amount else np.zeros(len(rows))
+        )
 
         def worth(*outcomes: Payoff) -> np.ndarray:
             return np.column_stack([cell.flat + cell.share * amounts for cell in outcomes])

@@ -30,6 +30,9 @@ class Estimate:
         assert self.draws is not None and other.draws is not None
         return self.of(self.draws - other.draws)
 
+    def scaled(self, factor: float) -> Self:
+        return type(self)(self.value * factor, self.low * factor, self.high * factor)
+
     def __float__(self) -> float:
         return self.value
 

@@ -7,8 +7,15 @@ NAMES = {
     "xgboost": "XGBoost",
     "neural_net": "Neural net",
     "blend": "Blend",
+    "embedding_net": "Embedding net",
     "lightgbm": "LightGBM",
     "catboost": "CatBoost",
+    "none": "No treatment",
+    "smote": "SMOTE",
+    "mape": "MAPE",
+    "rmse": "RMSE",
+    "r2": "R²",
+    "cpu_seconds": "CPU seconds",
     "auc": "AUC",
     "f1": "F1",
     "l1_ratio": "L1 ratio",
@@ -26,6 +33,6 @@ def readable(key: str) -> str:
 def in_sentence(key: str) -> str:
     """A model's name in the middle of a sentence."""
     plain = {"logistic": "logistic regression", "svm": "the SVM"}
-    if key in ("dummy", "neural_net", "blend"):
+    if key in ("dummy", "neural_net", "embedding_net", "blend"):
         return f"the {readable(key).lower()}"
-    return plain.get(key, readable(key))
+    return plain.get(key) or NAMES.get(key) or key.replace("_", " ")

@@ -28,7 +28,7 @@ class Params(BaseModel):
 
     # The study and its rows
     study: str | None = param(
-        None, "The study description; by default study.yml, else the used cars", book_wide=True
+        None, "A study description to use in place of the book's own", book_wide=True
     )
     data: str | None = param(None, "A file to read in place of the study's own", book_wide=True)
     max_rows: int | None = param(
@@ -47,12 +47,35 @@ class Params(BaseModel):
         1000, "Bootstrap resamples behind an interval", quick=200, full=2000, ge=100, le=10_000
     )
 
+    blend_folds: int = param(10, "Cross-validation folds for the blend", quick=3, ge=2, le=20)
+    teaching_rows: int = param(
+        12_000, "Training rows for the ensemble experiments", quick=1200, full=30_000, ge=600
+    )
+    label_delay: int = param(30, "Days before a row's outcome is known", ge=0, le=3650)
+
     # Acting
+    cost_ratio: float = param(
+        5.0, "With no payoffs: the false alarms that one catch is worth", book_wide=True, gt=0
+    )
+    budget: float | None = param(
+        None, "For resale: the most to spend; by default a quarter of all on offer", gt=0
+    )
+    cap: int | None = param(
+        None, "For resale: the most rows to buy; by default a fifth of them", ge=1
+    )
     margin: float = param(
-        0.1, "What a good purchase earns, as a share of its cost", book_wide=True, gt=0, le=1
+        0.1,
+        "For resale: a good purchase's gain, as a share of its cost",
+        book_wide=True,
+        gt=0,
+        le=1,
     )
     salvage: float = param(
-        0.2, "What a bad purchase returns, as a share of its cost", book_wide=True, ge=0, lt=1
+        0.2,
+        "For resale: a bad purchase's return, as a share of its cost",
+        book_wide=True,
+        ge=0,
+        lt=1,
     )
 
 

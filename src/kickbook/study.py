@@ -1,9 +1,9 @@
 """The study description: what a table's columns mean, and what acting on a row pays."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from kickbook import project
 from kickbook.errors import BookError, first_problem, suggest
@@ -46,6 +46,12 @@ class Payoffs(Section):
         buy = Action(name="buy", negative=Payoff(share=margin), positive=Payoff(share=salvage - 1))
         return cls(low_risk=buy, high_risk=Action(name="pass"))
 
+    @classmethod
+    def flagging(cls, cost_ratio: float) -> Self:
+        """For a study with no payoffs: a wrong flag costs 1, and a right one saves `cost_ratio`."""
+        flag = Action(name="flag", negative=Payoff(flat=-1), positive=Payoff(flat=cost_ratio))
+        return cls(low_risk=Action(name="leave"), high_risk=flag)
+
 
 class FileFormat(Section):
     """How the table is written. Whatever is left out is detected."""
@@ -68,16 +74,24 @@ class Study(Section):
     target: str
     positive: str
     columns: dict[str, ColumnType] = Field(min_length=1)
+    set_aside: dict[str, str] = {}
     id: str | None = None
     time: str | None = None
     group: str | None = None
     amount: str | None = None
     split: Literal["auto", "stratified"] = "auto"
     clusters: list[str] = []
+    segments: list[str] = []
     hierarchies: list[list[str]] = []
     payoffs: Payoffs | Literal["resale"] | None = None
     nouns: Nouns = Nouns()
     published: str | None = None
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _unquoted_yes(cls, value: Any) -> Any:
+        # YAML reads a bare yes or no as a boolean.
+        return str(value) if isinstance(value, bool) else value
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -86,15 +100,30 @@ class Study(Section):
         if self.target in self.columns:
             raise ValueError(f"the target '{self.target}' cannot also be listed under 'columns'")
         levels = [column for hierarchy in self.hierarchies for column in hierarchy]
-        for column in (self.time, self.group, self.amount, *self.clusters, *levels):
+        for column in (self.time, self.group, self.amount, *self.clusters, *self.segments, *levels):
             if column is not None and column not in self.columns:
                 hint = suggest(column, self.columns)
                 raise ValueError(f"'{column}' is not listed under 'columns'. {hint}")
+        if self.time and self.columns[self.time] == "category":
+            raise ValueError(f"the time column '{self.time}' must be a date or a number")
+        if self.amount and self.columns[self.amount] != "number":
+            raise ValueError(f"the amount column '{self.amount}' must be a number")
+        if (payoffs := self.stated_payoffs(1, 0)) and not self.amount:
+            actions = (payoffs.low_risk, payoffs.high_risk)
+            if any(action.negative.share or action.positive.share for action in actions):
+                raise ValueError("a payoff has a 'share', so 'amount' must name a column")
         return self
+
+    def stated_payoffs(self, margin: float, salvage: float) -> Payoffs | None:
+        return Payoffs.resale(margin, salvage) if self.payoffs == "resale" else self.payoffs
+
+
+def parse_study(content: dict[str, Any], name: str) -> Study:
+    try:
+        return Study.model_validate(content)
+    except ValidationError as error:
+        raise BookError(f"{name}: {first_problem(error)}") from None
 
 
 def load_study(path: Path) -> Study:
-    try:
-        return Study.model_validate(project.read_yaml(path))
-    except ValidationError as error:
-        raise BookError(f"{path.name}: {first_problem(error)}") from None
+    return parse_study(project.read_yaml(path), path.name)

@@ -3,61 +3,44 @@
 import hashlib
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from kickbook import project
-from kickbook.errors import BookError
 from kickbook.learn.folds import Training
 from kickbook.learn.splits import Splitter
 from kickbook.notebook import Run
-from kickbook.reading import read_study
+from kickbook.reading import Labelled, read_labelled
 from kickbook.simulate import simulate_cars
+from kickbook.splitting import checked_holdout
 from kickbook.study import Study
 
-MIN_PER_FOLD = 5
 
-
-def load_rows(run: Run) -> tuple[pd.DataFrame, pd.Series]:
+def load_rows(run: Run) -> Labelled:
     """The study's typed rows and labels, or the simulated cars where its dataset is absent."""
     if path := run.files["data"]:
-        rows, labels = read_study(path, run.study)
+        table = read_labelled(path, run.study)
     else:
         run.stand_in("simulated cars", str(run.study.dataset))
-        rows, labels, _ = simulate_cars(run.params.simulated_rows, seed=0)
+        table = Labelled(*simulate_cars(run.params.simulated_rows, seed=0)[:2], 0, run.study.file)
+    rows = table.rows[list(run.study.columns)]
     if run.params.max_rows and len(rows) > run.params.max_rows:
-        rows = rows.sample(run.params.max_rows, random_state=0).sort_index()
-    return rows, labels[rows.index]
-
-
-def splitter_for(study: Study, seed: int) -> Splitter:
-    if study.split == "stratified":
-        return Splitter(seed)
-    return Splitter(seed, time=study.time, group=study.group)
-
-
-def _require_both_classes(labels: pd.Series, needed: int, part: str) -> None:
-    found = np.bincount(labels, minlength=2).min()
-    if found < needed:
-        raise BookError(
-            f"Too few rows of the rarer class: {part} would have {found}, and {needed} are "
-            "needed. Add rows, or lower n_folds."
-        )
+        # Each class keeps its share, but a very rare one keeps enough rows to be split.
+        share = run.params.max_rows / len(rows)
+        samples = [
+            part.sample(min(len(part), max(round(share * len(part)), 100)), random_state=0)
+            for _, part in rows.groupby(table.labels)
+        ]
+        rows = pd.concat(samples).sort_index()
+    return table._replace(rows=rows, labels=table.labels[rows.index])
 
 
 def split_study(
-    run: Run, rows: pd.DataFrame, labels: pd.Series, splitter: Splitter, preprocessor: Any
+    run: Run, rows: pd.DataFrame, labels: pd.Series, splitter: Splitter, plain: Any, rich: Any
 ) -> tuple[Training, pd.Series]:
     """Set the test rows aside and save both parts. Returns the training part and test labels."""
     n_folds = run.params.n_folds
-    _require_both_classes(labels, 2 * MIN_PER_FOLD * n_folds, "the table")
-    train, test = splitter.reseeded(run.params.split_seed).holdout(rows, labels)
-    training = Training(rows.iloc[train], labels.iloc[train], splitter, n_folds, preprocessor)
-    _require_both_classes(labels.iloc[test], 1, "the test rows")
-    for split in training.splits():
-        for part in split:
-            _require_both_classes(training.labels.iloc[part], MIN_PER_FOLD, "a fold")
-    test = np.sort(test)
+    train, test = checked_holdout(rows, labels, splitter, run.params.split_seed, n_folds)
+    training = Training(rows.iloc[train], labels.iloc[train], splitter, n_folds, plain, rich)
     run.save("training", training)
     run.save("test", (rows.iloc[test], labels.iloc[test]))
     return training, labels.iloc[test]

@@ -11,7 +11,7 @@ from kickbook.names import readable
 from kickbook.text import escape, pipe_table
 
 # These columns hold the book's own keys: the CSV keeps them, the page shows their names.
-KEY_COLUMNS = {"model", "against", "metric"}
+KEY_COLUMNS = {"model", "against", "metric", "treatment"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

@@ -12,25 +12,18 @@ def escape(text: object) -> str:
     return " ".join(str(text).splitlines()).translate(_ENTITIES)
 
 
-class Text(str):
-    __slots__ = ()
-
-    def _repr_markdown_(self) -> str:
-        return escape(self)
-
-
 def to_plain(value: Any) -> Any:
     """A NumPy value as JSON can hold it."""
     return value.tolist()
 
 
 def for_prose(value: Any) -> Any:
-    """JSON as attributes, with strings that are safe inline."""
+    """JSON with its keys as attributes."""
     if isinstance(value, dict):
         return SimpleNamespace(**{key: for_prose(item) for key, item in value.items()})
     if isinstance(value, list):
         return [for_prose(item) for item in value]
-    return Text(value) if isinstance(value, str) else value
+    return value
 
 
 def listed(items: list[str]) -> str:

@@ -1,5 +1,6 @@
 """A strictly increasing map from any model's scores to probabilities."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -62,12 +63,23 @@ class Calibrator(BaseEstimator):
         return np.column_stack([np.ones(len(scores)), pieces / self.scale_])
 
 
-def cross_calibrate(scores: np.ndarray, training: Training) -> np.ndarray:
-    """Out-of-fold scores as probabilities, each from a calibrator fitted to other rows."""
-    scored = np.flatnonzero(~np.isnan(scores))
+def cross_fit(
+    predict: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
+    scores: np.ndarray,
+    training: Training,
+) -> np.ndarray:
+    """`predict(other rows' scores, their labels, these rows' scores)` for each fold in turn."""
+    scored = np.flatnonzero(~np.isnan(scores).reshape(len(scores), -1).any(axis=1))
     y = training.labels.to_numpy()[scored]
     probabilities = np.full(len(scores), np.nan)
     for train, held_out in training.splitter.folds(training.rows.iloc[scored], y, 5):
-        calibrator = Calibrator().fit(scores[scored[train]], y[train])
-        probabilities[scored[held_out]] = calibrator.predict(scores[scored[held_out]])
+        new = scored[held_out]
+        probabilities[new] = predict(scores[scored[train]], y[train], scores[new])
     return probabilities
+
+
+def cross_calibrate(scores: np.ndarray, training: Training) -> np.ndarray:
+    """Out-of-fold scores as probabilities, each from a calibrator fitted to other rows."""
+    return cross_fit(
+        lambda known, y, new: Calibrator().fit(known, y).predict(new), scores, training
+    )

@@ -1,5 +1,6 @@
 """The finished model: one fitted pipeline from a raw row to a calibrated probability."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,23 +36,21 @@ class Fitted:
     held_out_scores: np.ndarray
 
 
-def fit_fold(classifier: Any, fold: Fold) -> Fitted:
+def fit_fold(fold: Fold, classifier: Any) -> Fitted:
     fitted = clone(classifier).fit(fold.X, fold.y)
     quantiles = np.quantile(fitted.decision_function(fold.X), np.linspace(0, 1, 201))
     held_out = fitted.decision_function(fold.X_valid) if len(fold.valid) else np.empty(0)
     return Fitted(fitted, quantiles, held_out)
 
 
-def fit_with_folds(classifier: Any, whole: Fold, folds: list[Fold]) -> tuple[Any, np.ndarray]:
-    """The classifier fitted to every row, and out-of-fold scores on that classifier's scale.
+def on_scale_of(reference: Fitted, fits: Sequence[Fitted]) -> list[np.ndarray]:
+    """Each fit's held-out scores, on the scale of the reference's.
 
     Two fits can rank alike and still score on other scales, as networks often do. A calibrator
-    would then suit the fold models and not the final one. So each fold's scores are mapped to
-    the final model's by matching the quantiles of their training scores, which reads no label.
+    would then suit the fold models and not the final one. Matching the quantiles of their
+    training scores mends that, and reads no label.
     """
-    final, *fitted = fit_each(fit_fold, [(classifier, fold) for fold in [whole, *folds]])
-    scores = [np.interp(fit.held_out_scores, fit.quantiles, final.quantiles) for fit in fitted]
-    return final.classifier, out_of_fold(len(whole.y), folds, scores)
+    return [np.interp(fit.held_out_scores, fit.quantiles, reference.quantiles) for fit in fits]
 
 
 def finish(classifier: Any, training: Training) -> tuple[RiskModel, pd.DataFrame]:
@@ -59,8 +58,11 @@ def finish(classifier: Any, training: Training) -> tuple[RiskModel, pd.DataFrame
 
     Also returns each training row's out-of-fold `score` and cross-fitted `probability`.
     """
-    whole = preprocess_all(training)
-    final, scores = fit_with_folds(classifier, whole, preprocess_folds(training))
-    model = RiskModel(whole.preprocessor, final, Calibrator().fit(scores, training.labels))
+    whole, folds = preprocess_all(training), preprocess_folds(training)
+    final, *fits = fit_each(fit_fold, [(fold, classifier) for fold in [whole, *folds]])
+    scores = out_of_fold(len(whole.y), folds, on_scale_of(final, fits))
+    model = RiskModel(
+        whole.preprocessor, final.classifier, Calibrator().fit(scores, training.labels)
+    )
     held_out = {"score": scores, "probability": cross_calibrate(scores, training)}
     return model, pd.DataFrame(held_out, index=training.rows.index)

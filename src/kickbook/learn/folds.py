@@ -21,6 +21,8 @@ class Training:
     splitter: Splitter
     n_folds: int
     preprocessor: BaseEstimator
+    # More columns than the four tuned models get, for the blend.
+    rich_preprocessor: BaseEstimator
 
     def splits(self) -> list[Split]:
         return self.splitter.folds(self.rows, self.labels, self.n_folds)

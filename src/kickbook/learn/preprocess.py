@@ -1,42 +1,43 @@
-"""The preprocessor for a table about which nothing is known but its columns' types."""
+"""The preprocessors for a table about which nothing is known but its columns' types."""
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-from sklearn.compose import ColumnTransformer
+import pandas as pd
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
+from kickbook.learn.levels import LevelEncoder, numbers_of
 from kickbook.learn.splits import Splitter
-from kickbook.learn.target_encoding import HierarchicalTargetEncoder
-
-MAX_ONE_HOT_LEVELS = 12
 
 
-def table_preprocessor(
+def fold_case(rows: pd.DataFrame) -> pd.DataFrame:
+    """Letter case never makes a level of its own."""
+    rows = rows.copy()
+    for column in rows.select_dtypes("str"):
+        rows[column] = rows[column].str.casefold()
+    return rows
+
+
+def _tidy(rows: pd.DataFrame, dates: list[str]) -> pd.DataFrame:
+    rows = fold_case(rows)
+    for column in dates:
+        rows[column] = (rows[column] - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=1)
+    return rows
+
+
+def table_preprocessors(
     types: Mapping[str, str], hierarchies: Sequence[Sequence[str]], splitter: Splitter
-) -> Pipeline:
-    """Numbers are filled and flagged; categories are both one-hot and target-encoded."""
-    features = {column: kind for column, kind in types.items() if column not in splitter.columns}
-    numbers = [column for column, kind in features.items() if kind == "number"]
-    categories = [column for column, kind in features.items() if kind == "category"]
-    nested = {column for hierarchy in hierarchies for column in hierarchy}
-    paths = [*hierarchies, *([column] for column in categories if column not in nested)]
-    fill = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    one_hot = OneHotEncoder(
-        max_categories=MAX_ONE_HOT_LEVELS,
-        handle_unknown="infrequent_if_exist",
-        sparse_output=False,
-        dtype=np.float32,
-    )
-    rates = make_pipeline(
-        HierarchicalTargetEncoder(paths, splitter),
-        ColumnTransformer([("rate", "passthrough", categories)]),
-    )
-    columns = [
-        ("number", fill, numbers),
-        ("level", one_hot, categories),
-        ("target", rates, list(types)),
+) -> tuple[Pipeline, Pipeline]:
+    """The plain one, which fills and flags gaps and scales; and the rich one, for the blend."""
+    categories = [column for column, kind in types.items() if kind == "category"]
+    dates = [column for column, kind in types.items() if kind == "date"]
+    paths = [[column for column in hierarchy if column in categories] for hierarchy in hierarchies]
+    paths += [[column] for column in categories if not any(column in path for path in paths)]
+    rich = [
+        FunctionTransformer(_tidy, kw_args={"dates": dates}),
+        LevelEncoder(categories, paths, splitter),
     ]
-    return make_pipeline(ColumnTransformer(columns), MinMaxScaler(clip=True))
+    fill = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    dense = [step.set_output(transform="pandas") for step in (fill, MinMaxScaler(clip=True))]
+    return make_pipeline(*rich, FunctionTransformer(numbers_of), *dense), make_pipeline(*rich)

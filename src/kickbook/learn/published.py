@@ -47,7 +47,9 @@ def published_fold(
     cleaner = CarCleaner(placeholder=0).fit(cars.loc[known])
     table = engineer(cleaner.transform(cars)).drop(columns="PriceFilled")
     table = (
-        OneHotEncoder(variables=[*ONE_HOT], drop_last=True, ignore_format=True).fit(table.loc[known]).transform(table)
+        OneHotEncoder(variables=[*ONE_HOT], drop_last=True, ignore_format=True)
+        .fit(table.loc[known])
+        .transform(table)
     )
     # The SVM's random features depend on the columns' order, so the study's order is kept.
     table = table[[*table.columns.drop(list(ANNOUNCEMENTS)), *ANNOUNCEMENTS]]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 TEST_SHARE = 0.2
+MANY_GROUPS = 300
 
 type Split = tuple[np.ndarray, np.ndarray]
 
@@ -37,11 +38,19 @@ class Splitter:
         """Positions of each fold's training rows and held-out rows."""
         if self.time:
             return self._forward(rows, np.arange(1, n_folds + 1) / (n_folds + 1))
-        if self.group:
-            grouped = StratifiedGroupKFold(n_folds, shuffle=True, random_state=self.seed)
-            return list(grouped.split(rows, labels, self._groups(rows)))
         stratified = StratifiedKFold(n_folds, shuffle=True, random_state=self.seed)
-        return list(stratified.split(rows, labels))
+        if not self.group:
+            return list(stratified.split(rows, labels))
+        groups = self._groups(rows)
+        has_positive = np.bincount(groups, weights=np.asarray(labels)) > 0
+        if len(has_positive) < MANY_GROUPS or np.bincount(has_positive).min() < n_folds:
+            grouped = StratifiedGroupKFold(n_folds, shuffle=True, random_state=self.seed)
+            return list(grouped.split(rows, labels, groups))
+        # Balancing group by group takes seconds for many groups, which chance balances anyway.
+        held_out = [
+            np.isin(groups, part) for _, part in stratified.split(has_positive, has_positive)
+        ]
+        return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in held_out]
 
     def holdout(self, rows: pd.DataFrame, labels: ArrayLike) -> Split:
         """Positions of the training rows and the test rows."""
@@ -55,9 +64,9 @@ class Splitter:
         return train, test
 
     def _groups(self, rows: pd.DataFrame) -> np.ndarray:
-        codes = pd.factorize(rows[self.group])[0]
+        codes, names = pd.factorize(rows[self.group])
         # A row without a group is a group by itself.
-        return np.where(codes < 0, len(rows) + np.arange(len(rows)), codes)
+        return np.where(codes < 0, len(names) - 1 + np.cumsum(codes < 0), codes)
 
     def _forward(self, rows: pd.DataFrame, shares: np.ndarray) -> list[Split]:
         when = rows[self.time]

@@ -14,8 +14,25 @@ from kickbook.learn.folds import Fold
 type Watch = Callable[[float], bool]
 
 
-class Stepwise(ClassifierMixin, BaseEstimator):
-    """A classifier of 0/1 labels. Subclasses write `train` and `decision_function`."""
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A classifier of 0/1 labels whose score is on the scale of log odds."""
+
+    classes_ = np.array([0, 1])
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The sigmoid of the score: on the scale of a probability, but not yet calibrated."""
+        positive = expit(self.decision_function(X))
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return (self.decision_function(X) > 0).astype(int)
+
+
+class Stepwise(Classifier):
+    """Subclasses write `train` and `decision_function`."""
 
     metric: ClassVar[str]
     maximize: ClassVar[bool] = False
@@ -25,7 +42,6 @@ class Stepwise(ClassifierMixin, BaseEstimator):
     # Hyperband compares trials between these numbers of epochs.
     pruning_range: ClassVar[tuple[int, int]] = (2, 54)
 
-    classes_ = np.array([0, 1])
     epochs: int
     seed: int
 
@@ -33,19 +49,8 @@ class Stepwise(ClassifierMixin, BaseEstimator):
         """Train for `epochs`, or until `watch` has seen enough."""
         raise NotImplementedError
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        raise NotImplementedError
-
     def fit(self, X: Any, y: ArrayLike) -> Self:
         return self.train(Fold(np.ascontiguousarray(X, dtype=np.float32), np.asarray(y)))
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The sigmoid of the score: on the scale of a probability, but not yet calibrated."""
-        positive = expit(self.decision_function(X))
-        return np.column_stack([1 - positive, positive])
-
-    def predict(self, X: Any) -> np.ndarray:
-        return (self.decision_function(X) > 0).astype(int)
 
 
 def class_weights(y: np.ndarray, balanced: bool = True) -> np.ndarray:

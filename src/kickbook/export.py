@@ -1,0 +1,90 @@
+"""The `model/` folder: the book's best model, and a manifest that describes it."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from kickbook import project
+from kickbook.errors import BookError
+from kickbook.learn.cache import code_version, library_versions
+from kickbook.plan import Plan
+from kickbook.settings import Settings
+from kickbook.study import Payoffs, Study
+
+REBUILD = "To make it, run: quarto render chapters/testing.qmd"
+
+
+class Manifest(BaseModel):
+    model: str
+    file: str
+    # Why this is not the book's real model, if it isn't.
+    provisional: Literal["the quick profile", "stand-in data", "one-off parameters"] | None
+    inputs: list[str]
+    f1_threshold: float
+    payoffs: Payoffs | None
+    study: Study
+    parameters: dict[str, dict[str, Any]]
+    code: str
+    libraries: dict[str, str]
+
+
+def folder() -> Path:
+    return project.root() / "model"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is complete."""
+    with tempfile.TemporaryDirectory(prefix=".kickbook-", dir=path.parent) as scratch:
+        yield Path(scratch) / path.name
+        (Path(scratch) / path.name).replace(path)
+
+
+def read_manifest() -> Manifest:
+    try:
+        return Manifest.model_validate_json((folder() / "model.json").read_bytes())
+    except FileNotFoundError:
+        raise BookError(f"There is no model in {folder()}. {REBUILD}") from None
+    except ValidationError:
+        raise BookError(f"The model in {folder()} is from another version. {REBUILD}") from None
+
+
+def _holds_real_model() -> bool:
+    try:
+        return read_manifest().provisional is None
+    except BookError:
+        # One that can't be read may still be real to the version that wrote it.
+        return (folder() / "model.json").exists()
+
+
+def export(testing: Plan, described: dict[str, Any], settings: Settings, stand_in: bool) -> None:
+    """Put the testing run's model in place, unless that would swap a real one for a trial."""
+    reasons: dict[Any, bool] = {
+        "stand-in data": stand_in,
+        "the quick profile": settings.profile == "quick",
+        "one-off parameters": bool(settings.one_off),
+    }
+    provisional = next((reason for reason, holds in reasons.items() if holds), None)
+    if provisional and _holds_real_model():
+        return
+    manifest = Manifest(
+        **described,
+        file=f"model-{testing.key}.pkl",
+        provisional=provisional,
+        payoffs=testing.study.stated_payoffs(settings.value("margin"), settings.value("salvage")),
+        parameters={name: plan.params for name, plan in testing.lineage().items()},
+        code=code_version(),
+        libraries=library_versions(),
+    )
+    folder().mkdir(exist_ok=True)
+    with replacing(folder() / manifest.file) as path:
+        shutil.copy(testing.folder / "scorer.pkl", path)
+    with replacing(folder() / "model.json") as path:
+        path.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    for old in set(folder().glob("model-*.pkl")) - {folder() / manifest.file}:
+        old.unlink(missing_ok=True)

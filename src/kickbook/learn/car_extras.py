@@ -1,0 +1,64 @@
+"""The used cars' richer features, for the blend. Each needs only the car's own row."""
+
+from itertools import combinations
+
+import pandas as pd
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from kickbook.learn.car_cleaning import VALUATIONS, CarCleaner
+from kickbook.learn.car_features import engineer
+from kickbook.learn.levels import LevelEncoder
+from kickbook.learn.splits import Splitter
+
+CATEGORIES = [
+    *["Auction", "Make", "Family", "Model", "Trim", "SubModel", "Color", "Size", "Transmission"],
+    *["Nationality", "WheelType", "BYRNO", "VNST", "VNZIP1", "BuyerAtZip", "WarrantyBand"],
+    *["WheelsAtAuction", "NoWheelsAtZip", "NoWheelsForBuyer"],
+]
+HIERARCHIES = [
+    ["Make", "Model", "ModelSubModel"],
+    ["VNST", "VNZIP1", "BuyerAtZip"],
+    ["BYRNO"],
+    ["NoWheels", "NoWheelsAtAuction", "NoWheelsInState", "NoWheelsAtZip"],
+    ["NoWheels", "NoWheelsForBuyer"],
+]
+
+
+def enrich(cars: pd.DataFrame) -> pd.DataFrame:
+    cost, miles = cars["VehBCost"], cars["VehOdo"].clip(lower=1)
+    no_wheels = (cars["WheelType"] == "OTHER").astype("str")
+    names = (cars["SubModel"] + " " + cars["Model"]).astype("category").str
+    ratios = {
+        f"{VALUATIONS[a]}Over{VALUATIONS[b]}": cars[a] / cars[b]
+        for a, b in combinations(VALUATIONS, 2)
+    }
+    return engineer(cars).assign(
+        **ratios,
+        VehYear=cars["VehYear"],
+        PurchaseYear=cars["PurchDate"].dt.year,
+        PurchaseTrend=(cars["PurchDate"] - pd.Timestamp("2009-01-01")).dt.days // 30,
+        Litres=names.extract(r"(\d\.\d)L")[0].astype(float).fillna(0),
+        CostLastDigits=cost % 100,
+        CostPerMile=cost / miles,
+        WarrantyPerMile=cars["WarrantyCost"] / miles,
+        # Neighbouring zip codes are neighbouring places, and buyers are numbered as they join.
+        ZipNumber=pd.to_numeric(cars["VNZIP1"], errors="coerce"),
+        BuyerNumber=pd.to_numeric(cars["BYRNO"], errors="coerce"),
+        Trim=cars["Trim"],
+        SubModel=cars["SubModel"],
+        Family=cars["Make"] + " " + cars["Model"].str.replace(" .*", "", regex=True),
+        WarrantyBand=cars["WarrantyCost"].astype("str"),
+        BuyerAtZip=cars["BYRNO"] + " " + cars["VNZIP1"],
+        WheelsAtAuction=cars["WheelType"] + " " + cars["Auction"],
+        NoWheels=no_wheels,
+        NoWheelsAtAuction=cars["Auction"],
+        NoWheelsInState=cars["VNST"],
+        NoWheelsAtZip=no_wheels + " " + cars["VNZIP1"],
+        NoWheelsForBuyer=no_wheels + " " + cars["BYRNO"],
+    )
+
+
+def rich_car_preprocessor(splitter: Splitter) -> Pipeline:
+    encoder = LevelEncoder(CATEGORIES, HIERARCHIES, splitter)
+    return make_pipeline(CarCleaner(), FunctionTransformer(enrich), encoder)

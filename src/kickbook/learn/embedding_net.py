@@ -1,0 +1,104 @@
+"""The blend's network: ranks of the numbers, and a heavily shrunk vector for each level."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike
+from scipy.special import logit
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import QuantileTransformer
+from torch import nn
+
+from kickbook.learn.levels import codes_of, numbers_of
+from kickbook.learn.minibatch import MinibatchModule, seeded, train
+from kickbook.learn.stepwise import Classifier
+
+WIDTH = 128
+RATE = 5e-3
+
+
+class Layers(nn.Module):
+    def __init__(self, n_numbers: int, n_levels: int, base_rate: float) -> None:
+        super().__init__()
+        self.levels = nn.EmbeddingBag(n_levels, WIDTH, mode="sum")
+        self.numbers = nn.Linear(n_numbers, WIDTH)
+        last = nn.Linear(WIDTH // 2, 1)
+        hidden = nn.Linear(WIDTH, WIDTH // 2)
+        self.top = nn.Sequential(nn.SiLU(), nn.Dropout(0.2), hidden, nn.SiLU(), last, nn.Flatten(0))
+        nn.init.normal_(self.levels.weight, std=0.02)
+        nn.init.constant_(last.bias, logit(base_rate))
+
+    def forward(self, numbers: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
+        return self.top(self.numbers(numbers) + self.levels(levels))
+
+
+class EmbeddingModule(MinibatchModule):
+    def __init__(self, layers: Layers, n_steps: int) -> None:
+        super().__init__()
+        self.layers, self.n_steps = layers, n_steps
+
+    def loss(self, *batch: torch.Tensor) -> torch.Tensor:
+        *inputs, y = batch
+        return nn.functional.binary_cross_entropy_with_logits(self.layers(*inputs), y)
+
+    def configure_optimizers(self) -> Any:
+        dense = [*self.layers.numbers.parameters(), *self.layers.top.parameters()]
+        # Without a far stronger decay, the levels' vectors memorise their few rows.
+        groups: Any = [
+            {"params": dense},
+            {"params": self.layers.levels.parameters(), "weight_decay": 20},
+        ]
+        adam = torch.optim.AdamW(groups, RATE, weight_decay=0.5, fused=True)
+        return [adam], [
+            torch.optim.lr_scheduler.OneCycleLR(adam, RATE, self.n_steps, pct_start=0.2)
+        ]
+
+
+class EmbeddingNet(Classifier):
+    """The mean log odds of `n_nets` networks that differ by seed."""
+
+    def __init__(self, epochs: int = 10, n_nets: int = 2, seed: int = 0) -> None:
+        self.epochs = epochs
+        self.n_nets = n_nets
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
+        numbers = numbers_of(X)
+        graded = np.flatnonzero(~numbers.isin([0, 1]).all())
+        ranks = QuantileTransformer(n_quantiles=50, output_distribution="normal", random_state=0)
+        self.scaler_ = make_pipeline(
+            ColumnTransformer([("ranks", ranks, graded)], remainder="passthrough"),
+            SimpleImputer(strategy="constant", add_indicator=True, keep_empty_features=True),
+        ).fit(numbers.to_numpy())
+        sizes = [len(X[column].cat.categories) for column in codes_of(X)]
+        # One table holds every category's vectors, after one that all rows share.
+        *self.offsets_, n_levels = np.cumsum([0, 1, *sizes])
+        tensors = [*self._inputs(X), torch.tensor(np.asarray(y), dtype=torch.float32)]
+        batch_size = int(np.clip(len(X) // 100, 32, 512))
+        with seeded(self.seed):
+            shape = tensors[0].shape[1], n_levels, tensors[2].mean().item()
+            self.nets_ = [Layers(*shape) for _ in range(self.n_nets)]
+            for net in self.nets_:
+                module = EmbeddingModule(net, self.epochs * -(-len(X) // batch_size))
+                train(module, tensors, self.epochs, batch_size)
+        return self
+
+    def decision_function(self, X: pd.DataFrame) -> np.ndarray:
+        numbers, levels = self._inputs(X)
+        # Double precision, so that a row's score doesn't depend on the batch around it.
+        with torch.no_grad():
+            logits = [copy.deepcopy(net).double()(numbers.double(), levels) for net in self.nets_]
+        return torch.stack(logits).mean(dim=0).numpy()
+
+    def _inputs(self, X: pd.DataFrame) -> tuple[torch.Tensor, torch.Tensor]:
+        numbers = self.scaler_.transform(numbers_of(X).to_numpy()).clip(-3, 3)
+        levels = np.c_[np.zeros(len(X)), codes_of(X).to_numpy()] + self.offsets_
+        return (
+            torch.from_numpy(np.ascontiguousarray(numbers, dtype=np.float32)),
+            torch.from_numpy(np.ascontiguousarray(levels, dtype=np.int64)),
+        )

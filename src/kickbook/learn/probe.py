@@ -1,0 +1,32 @@
+"""A quick model to refit many times, under other splits or with a column taken away."""
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from kickbook.learn.folds import Training
+from kickbook.learn.members import LightGBM
+
+PROBE_RATE = 0.08
+
+
+def probe_of(member: LightGBM) -> LightGBM:
+    """The same trees, in fewer and larger steps."""
+    rounds = max(round(member.epochs * member.learning_rate / PROBE_RATE), 10)
+    return clone(member).set_params(learning_rate=PROBE_RATE, epochs=rounds)
+
+
+def blanked(rows: pd.DataFrame, column: str | None, known: pd.DataFrame) -> pd.DataFrame:
+    """The rows with `column` made constant, so that nothing derived from it carries news."""
+    if column is None or known[column].isna().all():
+        return rows
+    return rows.assign(**{column: known[column].mode().iloc[0]})
+
+
+def refit_and_predict(
+    training: Training, probe: LightGBM, train: np.ndarray, new: pd.DataFrame, without: str | None
+) -> np.ndarray:
+    rows, y = training.rows.iloc[train], training.labels.to_numpy()[train]
+    preprocessor = clone(training.rich_preprocessor)
+    model = clone(probe).fit(preprocessor.fit_transform(blanked(rows, without, rows), y), y)
+    return model.predict_proba(preprocessor.transform(blanked(new, without, rows)))[:, 1]

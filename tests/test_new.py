@@ -1,0 +1,136 @@
+"""`kickbook new`: what it writes, what it guesses and what it refuses."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from kickbook import cli
+from kickbook.notebook_file import NotebookFile, notebook_names
+from kickbook.splitting import checked_holdout, with_splitter
+from kickbook.study import load_study
+
+
+@pytest.fixture
+def customers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "customer": [f"c{n:04}" for n in range(600)],
+            "spend": random.random(600).round(4),
+            "shop": random.integers(40, size=600),
+            "planet": "Earth",
+            "Churn": random.choice(["No", "Yes"], 600, p=[0.8, 0.2]),
+        }
+    )
+    table.to_csv("customers.csv", index=False)
+    return table
+
+
+def new(*options, folder="churn"):
+    cli.main(["new", folder, "--data", "customers.csv", "--target", "Churn", *options])
+
+
+def test_guesses_are_written_to_the_study(customers, tmp_path):
+    new("--amount", "spend", "--group", "shop")
+    study = load_study(tmp_path / "churn/study.yml")
+    assert (study.positive, study.id, study.data) == ("Yes", "customer", "../customers.csv")
+    assert study.columns == {"spend": "number", "shop": "category"}
+    assert set(study.set_aside) == {"customer", "planet"} and study.clusters == ["shop"]
+
+
+def test_the_example_payoffs_work_once_uncommented(customers, tmp_path):
+    new("--amount", "spend")
+    path = tmp_path / "churn/study.yml"
+    path.write_text(re.sub(r"^# (?=payoffs:|  )", "", path.read_text(), flags=re.MULTILINE))
+    assert load_study(path).payoffs.high_risk.positive.share == 0.3
+
+
+def test_the_book_is_complete_and_never_mentions_cars(customers, tmp_path, monkeypatch):
+    new()
+    book = tmp_path / "churn"
+    prose = "".join(path.read_text() for path in [*book.rglob("*.qmd"), *book.rglob("*.ipynb")])
+    assert not re.findall(r"(?i)\b(cars?|kicks?|auction|dealer)\b", prose)
+    assert set(re.findall(r"@(sec-[\w-]*\w)", prose)) <= set(re.findall(r"#(sec-[\w-]+)", prose))
+    assert all(
+        (book / "chapters" / name).exists() for name in re.findall(r"include (\S+) >", prose)
+    )
+    monkeypatch.chdir(book)
+    needed = {name for nb in notebook_names() for name in NotebookFile.read(nb).upstream}
+    assert needed - {"prepare"} <= set(notebook_names())
+    environment = yaml.safe_load((book / "environment.yml").read_text())
+    assert environment["dependencies"][-1]["pip"][0].startswith("kickbook @ ")
+
+
+def test_with_no_data_it_writes_the_used_car_book(tmp_path):
+    cli.main(["new", str(tmp_path)])
+    chapters = re.findall(r"\S+\.qmd", (tmp_path / "_quarto.yml").read_text())
+    assert len(chapters) > 10 and all((tmp_path / name).exists() for name in chapters)
+    assert load_study(tmp_path / "data/used_cars.yml").target == "IsBadBuy"
+
+
+def test_nothing_is_written_over_or_beside_a_readers_file(customers, tmp_path):
+    (tmp_path / "churn").mkdir()
+    (tmp_path / "churn/README.md").write_text("mine")
+    with pytest.raises(SystemExit, match=r"already has README\.md"):
+        new()
+    assert [path.read_text() for path in (tmp_path / "churn").iterdir()] == ["mine"]
+
+
+def test_a_study_is_carried_with_its_comments(customers, tmp_path):
+    new()
+    old = tmp_path / "churn/study.yml"
+    old.write_text(old.read_text() + "# my own note\n")
+    cli.main(["new", "deeper/next", "--study", str(old)])
+    carried = (tmp_path / "deeper/next/study.yml").read_text()
+    assert carried == old.read_text().replace("../customers.csv", "../../customers.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--target", "Chrun"], "Did you mean 'Churn'"),
+        (["--target", "shop"], "40 classes"),
+        (["--target", "planet"], "one class"),
+        (["--time", "customer"], "must be a date or a number"),
+        (["--amount", "customer"], "must be a number"),
+        (["--group", "planet"], "at least 15 groups"),
+        (["--id", "shop", "--group", "shop"], "two roles"),
+        (["--data", "nowhere.csv"], "nowhere.csv"),
+        (["--decimal", ";"], "decimal"),
+    ],
+)
+def test_a_bad_request_gets_one_line_and_writes_nothing(customers, tmp_path, options, message):
+    with pytest.raises(SystemExit, match=message) as refusal:
+        new(*options)
+    assert "\n" not in str(refusal.value) and not (tmp_path / "churn").exists()
+
+
+def test_too_few_positives(customers):
+    customers.assign(Churn=["Yes"] * 9 + ["No"] * 591).to_csv("customers.csv", index=False)
+    with pytest.raises(SystemExit, match="Too few positives for the folds"):
+        new()
+
+
+def test_ambiguous_dates_name_the_option_that_settles_them(customers, tmp_path):
+    days = [f"{1 + n % 12}/{1 + n % 11}/2020" for n in range(600)]
+    customers.assign(joined=days).to_csv("customers.csv", index=False)
+    with pytest.raises(SystemExit, match="--date-order"):
+        new()
+    new("--date-order", "day first")
+    assert load_study(tmp_path / "churn/study.yml").file.date_order == "day first"
+
+
+@pytest.mark.parametrize("n_distinct", [150, 590])
+def test_copies_of_a_row_never_straddle_a_split(customers, tmp_path, n_distinct):
+    new()
+    table = customers.iloc[np.arange(1200) % n_distinct].reset_index(drop=True)
+    study, labels = load_study(tmp_path / "churn/study.yml"), (table["Churn"] == "Yes").astype(int)
+    rows, splitter = with_splitter(table, study, seed=0)
+    splits = [checked_holdout(rows, labels, splitter, 1, 3), *splitter.folds(rows, labels, 3)]
+    for train, held_out in splits:
+        assert not set(train % n_distinct) & set(held_out % n_distinct)
+        assert len(train) + len(held_out) == 1200
