@@ -1,4 +1,4 @@
-# The study description of the used cars. docs/studies.md explains each setting.
+# The study description of the used cars. docs/own-data.md explains each setting.
 version: 1
 notebook: features
 dataset: kick

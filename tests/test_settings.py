@@ -1,8 +1,9 @@
 import pytest
+from conftest import REPOSITORY
 
 from kickbook.errors import BookError
 from kickbook.notebook_file import NotebookFile, notebook_names
-from kickbook.params import Params
+from kickbook.params import Params, reference
 from kickbook.settings import Settings, given_in
 
 
@@ -75,3 +76,7 @@ def test_injected_names_are_seen_and_other_variables_are_not():
 def test_every_parameter_is_used_and_every_used_one_is_defined(book):
     used = {name for nb in notebook_names() for name in NotebookFile.read(nb).parameters}
     assert used == set(Params.model_fields)
+
+
+def test_the_manual_lists_the_parameters_as_they_are():
+    assert reference() in (REPOSITORY / "docs/parameters.md").read_text()

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kickbook.errors import BookError, suggest
+from kickbook.text import pipe_table
 
 MAX_SEED = 2**31 - 1
 
@@ -47,7 +48,7 @@ class Params(BaseModel):
         1000, "Bootstrap resamples behind an interval", quick=200, full=2000, ge=100, le=10_000
     )
 
-    blend_folds: int = param(10, "Cross-validation folds for the blend", quick=3, ge=2, le=20)
+    blend_folds: int = param(12, "Cross-validation folds for the blend", quick=3, ge=2, le=20)
     teaching_rows: int = param(
         12_000, "Training rows for the ensemble experiments", quick=1200, full=30_000, ge=600
     )
@@ -109,3 +110,25 @@ def check(values: dict[str, Any], source: str) -> dict[str, Any]:
         limits = valid_range(name)
         advice = f"It must be {limits}" if "than" in problem["type"] else problem["msg"]
         raise BookError(f"Bad value {values[name]!r} for '{name}' {source}. {advice}.") from None
+
+
+def reference() -> str:
+    """The table in docs/parameters.md."""
+
+    def shown(value: Any) -> str:
+        return "" if value is None else f"`{value}`"
+
+    rows = [
+        [
+            f"`{name}`",
+            *map(shown, (field.default, option(name, "quick"), option(name, "full"))),
+            valid_range(name),
+            f"{field.description}{' (book-wide)' * option(name, 'book_wide')}",
+        ]
+        for name, field in Params.model_fields.items()
+    ]
+    return pipe_table(["Name", "Default", "Quick", "Full", "Range", "Meaning"], rows, [False] * 6)
+
+
+if __name__ == "__main__":
+    print(reference())

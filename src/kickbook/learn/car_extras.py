@@ -14,12 +14,10 @@ from kickbook.learn.splits import Splitter
 CATEGORIES = [
     *["Auction", "Make", "Family", "Model", "Trim", "SubModel", "Color", "Size", "Transmission"],
     *["Nationality", "WheelType", "BYRNO", "VNST", "VNZIP1", "BuyerAtZip", "WarrantyBand"],
-    *["WheelsAtAuction", "NoWheelsAtZip", "NoWheelsForBuyer"],
+    *["WheelsAtAuction", "NoWheelsAtZip", "NoWheelsForBuyer", "ModelSubModel", "FamilyYear"],
 ]
 HIERARCHIES = [
-    ["Make", "Model", "ModelSubModel"],
     ["VNST", "VNZIP1", "BuyerAtZip"],
-    ["BYRNO"],
     ["NoWheels", "NoWheelsAtAuction", "NoWheelsInState", "NoWheelsAtZip"],
     ["NoWheels", "NoWheelsForBuyer"],
 ]
@@ -28,6 +26,7 @@ HIERARCHIES = [
 def enrich(cars: pd.DataFrame) -> pd.DataFrame:
     cost, miles = cars["VehBCost"], cars["VehOdo"].clip(lower=1)
     no_wheels = (cars["WheelType"] == "OTHER").astype("str")
+    family = cars["Make"] + " " + cars["Model"].str.replace(" .*", "", regex=True)
     names = (cars["SubModel"] + " " + cars["Model"]).astype("category").str
     ratios = {
         f"{VALUATIONS[a]}Over{VALUATIONS[b]}": cars[a] / cars[b]
@@ -47,7 +46,8 @@ def enrich(cars: pd.DataFrame) -> pd.DataFrame:
         BuyerNumber=pd.to_numeric(cars["BYRNO"], errors="coerce"),
         Trim=cars["Trim"],
         SubModel=cars["SubModel"],
-        Family=cars["Make"] + " " + cars["Model"].str.replace(" .*", "", regex=True),
+        Family=family,
+        FamilyYear=family + " " + cars["VehYear"].astype("str"),
         WarrantyBand=cars["WarrantyCost"].astype("str"),
         BuyerAtZip=cars["BYRNO"] + " " + cars["VNZIP1"],
         WheelsAtAuction=cars["WheelType"] + " " + cars["Auction"],

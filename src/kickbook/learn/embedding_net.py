@@ -19,7 +19,7 @@ from kickbook.learn.minibatch import MinibatchModule, seeded, train
 from kickbook.learn.stepwise import Classifier
 
 WIDTH = 128
-RATE = 5e-3
+RATE = 1e-2
 
 
 class Layers(nn.Module):
@@ -29,7 +29,7 @@ class Layers(nn.Module):
         self.numbers = nn.Linear(n_numbers, WIDTH)
         last = nn.Linear(WIDTH // 2, 1)
         hidden = nn.Linear(WIDTH, WIDTH // 2)
-        self.top = nn.Sequential(nn.SiLU(), nn.Dropout(0.2), hidden, nn.SiLU(), last, nn.Flatten(0))
+        self.top = nn.Sequential(nn.SiLU(), nn.Dropout(0.1), hidden, nn.SiLU(), last, nn.Flatten(0))
         nn.init.normal_(self.levels.weight, std=0.02)
         nn.init.constant_(last.bias, logit(base_rate))
 
@@ -51,9 +51,9 @@ class EmbeddingModule(MinibatchModule):
         # Without a far stronger decay, the levels' vectors memorise their few rows.
         groups: Any = [
             {"params": dense},
-            {"params": self.layers.levels.parameters(), "weight_decay": 20},
+            {"params": self.layers.levels.parameters(), "weight_decay": 15},
         ]
-        adam = torch.optim.AdamW(groups, RATE, weight_decay=0.5, fused=True)
+        adam = torch.optim.AdamW(groups, RATE, weight_decay=1, fused=True)
         return [adam], [
             torch.optim.lr_scheduler.OneCycleLR(adam, RATE, self.n_steps, pct_start=0.2)
         ]
@@ -62,7 +62,7 @@ class EmbeddingModule(MinibatchModule):
 class EmbeddingNet(Classifier):
     """The mean log odds of `n_nets` networks that differ by seed."""
 
-    def __init__(self, epochs: int = 10, n_nets: int = 2, seed: int = 0) -> None:
+    def __init__(self, epochs: int = 14, n_nets: int = 2, seed: int = 0) -> None:
         self.epochs = epochs
         self.n_nets = n_nets
         self.seed = seed

@@ -1,19 +1,24 @@
 """Categories in every form that the blend's members can use."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from kickbook.learn.excess_risk import baseline_risk, excess_by_level
 from kickbook.learn.splits import Splitter
 from kickbook.learn.target_encoding import HierarchicalTargetEncoder
 
 # A rarer level is treated as unseen, which also teaches the model what unseen means.
 MIN_LEVEL_ROWS = 10
 MAX_ONE_HOT_LEVELS = 16
+N_FOLDS = 10
+
+# Keyed by the column that a feature comes from, and a suffix.
+type Features = dict[tuple[str, str], Any]
 
 
 def numbers_of(X: pd.DataFrame) -> pd.DataFrame:
@@ -26,17 +31,15 @@ def codes_of(X: pd.DataFrame) -> pd.DataFrame:
 
 
 class LevelEncoder(TransformerMixin, BaseEstimator):
-    """Keeps the numeric columns, and gives a cross-fitted rate for each step of `hierarchies`.
+    """Keeps the numeric columns, and gives a rate for each step of `hierarchies`.
 
-    Each of `categories` gives a pandas category, and also either 0/1 columns, if it has few
-    levels, or the number of other training rows with the same level. A gap is a level.
+    Each of `categories` gives a pandas category. With few levels it also gives 0/1 columns; with
+    many, the number of other training rows in its level, and the level's excess risk. A gap is a
+    level. Whatever reads the label is cross-fitted.
     """
 
     def __init__(
-        self,
-        categories: Sequence[str],
-        hierarchies: Sequence[Sequence[str]],
-        splitter: Splitter,
+        self, categories: Sequence[str], hierarchies: Sequence[Sequence[str]], splitter: Splitter
     ) -> None:
         self.categories = categories
         self.hierarchies = hierarchies
@@ -47,33 +50,67 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: pd.DataFrame, y: ArrayLike) -> pd.DataFrame:
+        y = np.asarray(y)
         self.numbers_ = X.select_dtypes("number").columns.drop(self.splitter.columns, "ignore")
         self.counts_ = {column: X[column].value_counts(dropna=False) for column in self.categories}
-        self.rates_ = HierarchicalTargetEncoder(self.hierarchies, self.splitter, n_folds=10)
-        return self._assemble(X, self.rates_.fit_transform(X, y), own_row=1)
+        self.rates_ = HierarchicalTargetEncoder(self.hierarchies, self.splitter, N_FOLDS)
+        codes, self.excess_ = self._codes(X), {}
+        features = self._plain(X, codes) | self._rates(self.rates_.fit_transform(X, y))
+        wide = [
+            column for column, counts in self.counts_.items() if len(counts) > MAX_ONE_HOT_LEVELS
+        ]
+        if wide:
+            plain = np.array(list(self._plain(X, codes).values())).reshape(-1, len(X)).T
+            risk, splits = baseline_risk(plain, y), self.splitter.folds(X, y, N_FOLDS)
+        for column in wide:
+            code, counts, excess = codes[column], self.counts_[column], np.zeros(len(X))
+            self.excess_[column] = excess_by_level(code, y, risk, len(counts))
+            for train, held_out in splits:
+                by_level = excess_by_level(code[train], y[train], risk[train], len(counts))
+                excess[held_out] = by_level[code[held_out]]
+            features[column, " (count)"] = counts.to_numpy()[code] - 1
+            features[column, " (excess)"] = excess
+        self.sources_ = {"".join(key): key[0] for key in features | self._levels(codes)}
+        return self._frame(features, codes, X.index)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        return self._assemble(X, self.rates_.transform(X), own_row=0)
+        codes = self._codes(X)
+        features = self._plain(X, codes) | self._rates(self.rates_.transform(X))
+        for column, excess in self.excess_.items():
+            features[column, " (count)"] = np.append(self.counts_[column], 0)[codes[column]]
+            features[column, " (excess)"] = excess[codes[column]]
+        return self._frame(features, codes, X.index)
 
-    def _assemble(self, X: pd.DataFrame, rates: pd.DataFrame, own_row: int) -> pd.DataFrame:
-        # Keyed by the column that a feature comes from, and a suffix.
-        numbers = {(column, ""): X[column] for column in self.numbers_}
-        numbers |= {(c, " (rate)"): rates[c] for path in self.hierarchies for c in path}
-        levels = {}
-        for column, counts in self.counts_.items():
-            # The counts are sorted, so the common levels have the lowest codes.
-            code = counts.index.get_indexer(X[column])
-            n_common = int((counts >= MIN_LEVEL_ROWS).sum())
-            common = np.where(code < n_common, code + 1, 0)
-            levels[f"{column} (level)"] = pd.Categorical.from_codes(common, range(n_common + 1))
-            if len(counts) <= MAX_ONE_HOT_LEVELS:
-                for position, level in enumerate(counts.index[:n_common]):
+    def _codes(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Levels numbered from the commonest; −1 for an unseen one."""
+        return {c: counts.index.get_indexer(X[c]) for c, counts in self.counts_.items()}
+
+    def _common(self, column: str) -> pd.Index:
+        return self.counts_[column].index[self.counts_[column] >= MIN_LEVEL_ROWS]
+
+    def _plain(self, X: pd.DataFrame, codes: dict[str, np.ndarray]) -> Features:
+        features = {(column, ""): X[column].to_numpy() for column in self.numbers_}
+        for column, code in codes.items():
+            if len(self.counts_[column]) <= MAX_ONE_HOT_LEVELS:
+                for position, level in enumerate(self._common(column)):
                     suffix = " is missing" if pd.isna(level) else f" = {level}"
-                    numbers[column, suffix] = code == position
-            else:
-                numbers[column, " (count)"] = np.append(counts, own_row)[code] - own_row
-        features = {"".join(key): np.asarray(v, dtype=np.float32) for key, v in numbers.items()}
-        if own_row:
-            self.sources_ = {"".join(key): key[0] for key in numbers}
-            self.sources_ |= dict(zip(levels, self.counts_, strict=True))
-        return pd.DataFrame(features | levels, X.index)
+                    features[column, suffix] = code == position
+        return features
+
+    def _rates(self, encoded: pd.DataFrame) -> Features:
+        return {(c, " (rate)"): encoded[c] for path in self.hierarchies for c in path}
+
+    def _levels(self, codes: dict[str, np.ndarray]) -> Features:
+        levels = {}
+        for column, code in codes.items():
+            n_common = len(self._common(column))
+            common = np.where(code < n_common, code + 1, 0)
+            levels[column, " (level)"] = pd.Categorical.from_codes(common, range(n_common + 1))
+        return levels
+
+    def _frame(
+        self, numbers: Features, codes: dict[str, np.ndarray], rows: pd.Index
+    ) -> pd.DataFrame:
+        features = {key: np.asarray(values, dtype=np.float32) for key, values in numbers.items()}
+        features |= self._levels(codes)
+        return pd.DataFrame({"".join(key): values for key, values in features.items()}, rows)

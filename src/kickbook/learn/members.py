@@ -21,7 +21,7 @@ def _coded(X: pd.DataFrame) -> pd.DataFrame:
 
 
 class LightGBM(Classifier):
-    def __init__(self, learning_rate: float = 0.02, epochs: int = 3000, seed: int = 0) -> None:
+    def __init__(self, learning_rate: float = 0.025, epochs: int = 3000, seed: int = 0) -> None:
         self.learning_rate = learning_rate
         self.epochs = epochs
         self.seed = seed

@@ -1,0 +1,26 @@
+"""How much riskier a level is than its rows' other columns would suggest."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+# The prior's weight, in the units of p(1 − p): about 140 rows at a rate of one in eight.
+SHRINKAGE = 15
+
+
+def baseline_risk(numbers: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """What a plain linear model expects of each training row."""
+    known = np.ma.masked_invalid(numbers.astype(float))
+    scaled = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0).clip(-4, 4)
+    # The constant column keeps the model defined for a table that has no numbers.
+    scaled = np.c_[scaled, np.ones(len(y))]
+    model = LogisticRegression(C=0.1, solver="newton-cholesky", tol=1e-3).fit(scaled, y)
+    return model.predict_proba(scaled)[:, 1]
+
+
+def excess_by_level(code: np.ndarray, y: np.ndarray, risk: np.ndarray, n_levels: int) -> np.ndarray:
+    """A shrunken Newton step from the baseline for each level, then 0 for the unseen code −1.
+
+    A raw rate confuses a level with its circumstances: a model that is mostly sold old looks bad.
+    """
+    residual = np.bincount(code, y - risk, n_levels + 1)
+    return residual / (np.bincount(code, risk * (1 - risk), n_levels + 1) + SHRINKAGE)
