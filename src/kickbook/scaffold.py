@@ -23,6 +23,7 @@ NOTEBOOKS = [
     *[f"tune_{model.replace('-', '_')}" for model in MODELS],
 ]
 EVERY_BOOK = ["_quarto-quick.yml", "_quarto-full.yml", "params.yml", "chapters/theme.scss"]
+SHARED_INCLUDE = re.compile(r"\{\{< include (_\S+) >")
 CAR_ONLY_INCLUDE = re.compile(r"^\{\{< include cars/.*>\}\}\n\n?", re.MULTILINE)
 
 
@@ -67,7 +68,9 @@ def own_book(folder: Path, study_text: str) -> dict[str, str]:
     study = parse_study(yaml.safe_load(study_text), "study.yml")
     if study.data is None:
         raise BookError("This study names no 'data' file. For the used cars, leave out --study.")
-    rows, labels = read_study(Path(os.path.normpath(folder.resolve() / study.data)), study)
+    rows, labels = read_study(
+        Path(os.path.normpath(folder.resolve() / Path(study.data).expanduser())), study
+    )
     defaults = Params()
     rows, splitter = with_splitter(rows, study, defaults.seed)
     checked_holdout(rows, labels, splitter, defaults.split_seed, defaults.n_folds)
@@ -76,7 +79,10 @@ def own_book(folder: Path, study_text: str) -> dict[str, str]:
     quarto = yaml.safe_load((_sources() / "_quarto.yml").read_bytes())
     title = re.sub(r"[\W_]+", " ", folder.resolve().name).strip().capitalize() or "A study"
     quarto["book"] = {"title": title, "chapters": ["index.qmd", *chapters]}
-    prose = _read(*chapters, "chapters/_*.qmd")
+    prose = _read(*chapters)
+    prose |= _read(
+        *(f"chapters/{name}" for name in SHARED_INCLUDE.findall("".join(prose.values())))
+    )
     return {
         **_frame(),
         **{name: CAR_ONLY_INCLUDE.sub("", text) for name, text in prose.items()},

@@ -46,8 +46,9 @@ def checked_holdout(
     if splitter.group and rows[splitter.group].nunique() < 15:
         raise BookError(f"The group column '{splitter.group}' needs at least 15 groups.")
     train, test = splitter.reseeded(split_seed).holdout(rows, labels)
-    _require(labels.iloc[test], 1, "the test rows")
+    which = " (with both time and group, only new groups are scored)" * (len(splitter.columns) == 2)
+    _require(labels.iloc[test], 1, f"the test rows{which}")
     for split in splitter.folds(rows.iloc[train], labels.iloc[train], n_folds):
         for part in split:
-            _require(labels.iloc[train[part]], MIN_PER_FOLD, "one fold")
+            _require(labels.iloc[train[part]], MIN_PER_FOLD, f"one fold{which}")
     return train, np.sort(test)
