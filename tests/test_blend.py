@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
 
 from kickbook.learn.blend import cross_blend, fit_blend, simplex_weights
-from kickbook.learn.embedding_net import EmbeddingNet
+from kickbook.learn.blend_net import EmbeddingNet
 from kickbook.learn.levels import LevelEncoder
 from kickbook.learn.members import CatBoost, LightGBM
 from kickbook.learn.probe import refit_and_predict

@@ -71,6 +71,7 @@ def test_injected_names_are_seen_and_other_variables_are_not():
     cells = ["seed = None\nhelper = 1", "# Injected Parameters\nn_trails = 5\n"]
     namespace = {"In": cells, "seed": None, "margin": 0.2, "helper": 1, "n_trails": 5}
     assert given_in(namespace) == {"margin": 0.2, "n_trails": 5}
+    assert given_in(namespace, declared=["seed"]) == {"n_trails": 5}
 
 
 def test_every_parameter_is_used_and_every_used_one_is_defined(book):

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from kickbook import datasets, plots, project, runner, tables
 from kickbook.learn import cache
-from kickbook.notebook_file import section_of
+from kickbook.notebook_file import NotebookFile, section_of
 from kickbook.plan import Plan, Planner
 from kickbook.settings import Settings, given_in
 from kickbook.text import to_plain
@@ -30,7 +30,9 @@ class Run:
             self.plan: Plan = pickle.loads((self.folder / "plan.pkl").read_bytes())
         else:  # bare papermill or Jupyter
             datasets.forget_outages()
-            self.plan = Planner(Settings.load(given_in(namespace))).plan(name)
+            # On a second run in one kernel, other variables may share a parameter's name.
+            given = given_in(namespace, NotebookFile.read(name).parameters)
+            self.plan = Planner(Settings.load(given)).plan(name)
             for needed in self.plan.upstream.values():
                 runner.ensure(needed)
             self.folder = project.root() / "results" / section_of(name)

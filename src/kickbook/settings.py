@@ -1,6 +1,7 @@
 """Which value a parameter takes: `-P`, then params.yml, then the profile, then the default."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +18,11 @@ PROFILES = ("quick", "full")
 INJECTED_CELLS = ("# Parameters", "# Injected Parameters")
 
 
-def given_in(namespace: dict[str, Any]) -> dict[str, Any]:
-    """The parameters set in a kernel, with any unknown names that were injected into it."""
-    names = [name for name in Params.model_fields if namespace.get(name) is not None]
+def given_in(
+    namespace: dict[str, Any], declared: Iterable[str] = Params.model_fields
+) -> dict[str, Any]:
+    """The declared parameters that are set in a kernel, and any names injected into it."""
+    names = [name for name in declared if namespace.get(name) is not None]
     for cell in namespace.get("In", []):
         if any(line in INJECTED_CELLS for line in cell.splitlines()):
             for line in cell.splitlines():
