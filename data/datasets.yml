@@ -9,3 +9,22 @@ titanic:
   credit: Kaggle's Titanic competition
   url: https://raw.githubusercontent.com/spayot/mte-plus/d362aa156522955d4e31e1c5701b011ffeec19da/data/titanic/titanic.csv
   sha256: 7d118fef8b6ccf7f81111877bc388536f7b1e498a655e3d649d19aaa010e9f6f
+adult:
+  path: adult/adult.data
+  credit: Becker and Kohavi (1996), UCI Machine Learning Repository, CC BY 4.0
+  url: https://raw.githubusercontent.com/spayot/mte-plus/d362aa156522955d4e31e1c5701b011ffeec19da/data/adults/adult.data
+  sha256: 5b00264637dbfec36bdeaab5676b0b309ff9eb788d63554ca0a249491c86603d
+mushrooms:
+  path: mushrooms/mushrooms.csv
+  credit: Schlimmer (1987), UCI Machine Learning Repository, CC BY 4.0
+  url: https://raw.githubusercontent.com/spayot/mte-plus/d362aa156522955d4e31e1c5701b011ffeec19da/data/mushrooms/mushrooms.csv
+  sha256: f0284c7a4210c4b0793713de9c45841d66f9bb27f6408f8bfedb6b34e6d6f53c
+hr_analytics:
+  path: hr_analytics/aug_train.csv
+  credit: Kaggle dataset arashnic/hr-analytics-job-change-of-data-scientists, CC0
+  url: https://raw.githubusercontent.com/spayot/mte-plus/d362aa156522955d4e31e1c5701b011ffeec19da/data/hr_analytics/hr_analytics.csv
+  sha256: 8b78da3482032500df40d5359c36ba4a59e28ccd6fc272b050dcf6dee37f114c
+petfinder:
+  path: petfinder/train.csv
+  credit: PetFinder.my, for Kaggle's adoption prediction competition (2019), under its rules
+  source: Kaggle's competition petfinder-adoption-prediction (accept its rules first)

@@ -1,8 +1,8 @@
 """Every parameter's name, default, range and meaning."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kickbook.errors import BookError, suggest
 
@@ -21,6 +21,16 @@ def param(
     """`quick` and `full` are the profiles' values. Chapters must agree on a `book_wide` one."""
     extra = {"quick": quick, "full": full, "book_wide": book_wide}
     return Field(default, description=meaning, json_schema_extra=extra, **limits)
+
+
+def _split_names(value: Any) -> Any:
+    """`-P tasks:adult,titanic` and papermill's `-p tasks '[adult]'` both arrive as one string."""
+    if isinstance(value, str):
+        return [name.strip(" '\"") for name in value.strip("[]").split(",")]
+    return value
+
+
+Names = Annotated[list[str], Field(min_length=1), BeforeValidator(_split_names)]
 
 
 class Params(BaseModel):
@@ -45,6 +55,22 @@ class Params(BaseModel):
     n_trials: int = param(40, "Tuning trials for a model", quick=6, full=500, ge=1, le=10_000)
     n_bootstrap: int = param(
         1000, "Bootstrap resamples behind an interval", quick=200, full=2000, ge=100, le=10_000
+    )
+
+    # The encoder benchmark
+    tasks: Names | None = param(
+        None, "The encoder benchmark's tasks; by default all", quick=["titanic", "cars"]
+    )
+    encoders: Names | None = param(None, "The encoders to compare; by default all")
+    classifiers: Names | None = param(None, "The classifiers to try them with; by default all")
+    protocol: Literal["corrected", "published", "both"] = param(
+        "corrected", "Our folds and cross-fitting, the encoder study's, or both", full="both"
+    )
+    car_rows: int = param(
+        15_000, "The most cars in the encoder benchmark", quick=1000, full=100_000, ge=1000
+    )
+    n_trees: int = param(
+        100, "Trees in the encoder benchmark's forest and LightGBM", quick=20, ge=1, le=5000
     )
 
     # Acting
