@@ -20,6 +20,9 @@ book:
         - chapters/testing.qmd
         - chapters/sensitivity.qmd
         - chapters/replication.qmd
+    - part: Methods
+      chapters:
+        - chapters/encoders.qmd
 
 jupyter: python3
 
