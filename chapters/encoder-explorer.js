@@ -16,6 +16,7 @@
     const select = add(label, "select", "", "form-select form-select-sm");
     select.name = name;
     for (const value of values) select.add(new Option(labels[value], value));
+    label.hidden = name === "protocol" && select.length === 1;
     select.addEventListener("change", draw);
     return select;
   }
@@ -38,9 +39,8 @@
 
     table.replaceChildren();
     const header = add(add(table, "thead"), "tr");
-    for (const text of ["Encoder", names[metric], "SD", "Mean ± SD", "Columns", "Encode, s", "Fit, s"]) {
-      add(header, "th", text);
-    }
+    const headings = ["Encoder", names[metric], "SD", "Mean ± SD", "Width", "Encode", "Fit"];
+    for (const heading of headings) add(header, "th", heading);
     const body = add(table, "tbody");
     for (const cell of cells) {
       const row = add(body, "tr");
