@@ -50,7 +50,8 @@ def read_tasks(names):
 
 def grid(tasks, encoders, classifiers):
     results = {name: score_grid(*task, encoders, classifiers) for name, task in tasks.items()}
-    workers().shutdown()  # a child's processor time is counted when it ends
+    with workers() as pool:
+        pool.shutdown()  # a child's processor time is counted when it ends
     return pd.concat(results, names=["task"])["auc"].groupby(CELL).mean()
 
 
