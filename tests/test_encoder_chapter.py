@@ -35,7 +35,7 @@ def test_without_data_the_simulated_cars_stand_in(book):
     page, scores = rendered(book, "protocol:published", "n_trees:100", "encoders:native,target")
     html = page.read_text()
     assert "Stand-in data" in html and "titanic/train.csv" in html
-    assert "beside_published" not in html
+    assert "beside_published" not in html and "{python}" not in html
     assert set(scores["task"]) == {"simulated_cars"} and len(scores) == 5
     assert list(scores)[:10] == [
         *["protocol", "task", "encoder", "classifier"],
