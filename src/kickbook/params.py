@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kickbook.errors import BookError, suggest
+from kickbook.text import pipe_table
 
 MAX_SEED = 2**31 - 1
 
@@ -38,7 +39,7 @@ class Params(BaseModel):
 
     # The study and its rows
     study: str | None = param(
-        None, "The study description; by default study.yml, else the used cars", book_wide=True
+        None, "A study description to use in place of the book's own", book_wide=True
     )
     data: str | None = param(None, "A file to read in place of the study's own", book_wide=True)
     max_rows: int | None = param(
@@ -57,6 +58,12 @@ class Params(BaseModel):
         1000, "Bootstrap resamples behind an interval", quick=200, full=2000, ge=100, le=10_000
     )
 
+    blend_folds: int = param(12, "Cross-validation folds for the blend", quick=3, ge=2, le=20)
+    teaching_rows: int = param(
+        12_000, "Training rows for the ensemble experiments", quick=1200, full=30_000, ge=600
+    )
+    label_delay: int = param(30, "Days before a row's outcome is known", ge=0, le=3650)
+
     # The encoder benchmark
     tasks: Names | None = param(
         None, "The encoder benchmark's tasks; by default all", quick=["titanic", "cars"]
@@ -74,11 +81,28 @@ class Params(BaseModel):
     )
 
     # Acting
+    cost_ratio: float = param(
+        5.0, "With no payoffs: the false alarms that one catch is worth", book_wide=True, gt=0
+    )
+    budget: float | None = param(
+        None, "For resale: the most to spend; by default a quarter of all on offer", gt=0
+    )
+    cap: int | None = param(
+        None, "For resale: the most rows to buy; by default a fifth of them", ge=1
+    )
     margin: float = param(
-        0.1, "What a good purchase earns, as a share of its cost", book_wide=True, gt=0, le=1
+        0.1,
+        "For resale: a good purchase's gain, as a share of its cost",
+        book_wide=True,
+        gt=0,
+        le=1,
     )
     salvage: float = param(
-        0.2, "What a bad purchase returns, as a share of its cost", book_wide=True, ge=0, lt=1
+        0.2,
+        "For resale: a bad purchase's return, as a share of its cost",
+        book_wide=True,
+        ge=0,
+        lt=1,
     )
 
 
@@ -112,3 +136,25 @@ def check(values: dict[str, Any], source: str) -> dict[str, Any]:
         limits = valid_range(name)
         advice = f"It must be {limits}" if "than" in problem["type"] else problem["msg"]
         raise BookError(f"Bad value {values[name]!r} for '{name}' {source}. {advice}.") from None
+
+
+def reference() -> str:
+    """The table in docs/parameters.md."""
+
+    def shown(value: Any) -> str:
+        return "" if value is None else f"`{value}`"
+
+    rows = [
+        [
+            f"`{name}`",
+            *map(shown, (field.default, option(name, "quick"), option(name, "full"))),
+            valid_range(name),
+            f"{field.description}{' (book-wide)' * option(name, 'book_wide')}",
+        ]
+        for name, field in Params.model_fields.items()
+    ]
+    return pipe_table(["Name", "Default", "Quick", "Full", "Range", "Meaning"], rows, [False] * 6)
+
+
+if __name__ == "__main__":
+    print(reference())
