@@ -26,6 +26,7 @@ book:
       chapters:
         - chapters/imbalance.qmd
         - chapters/price-model.qmd
+        - chapters/encoders.qmd
 
 jupyter: python3
 

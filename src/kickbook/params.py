@@ -1,8 +1,8 @@
 """Every parameter's name, default, range and meaning."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kickbook.errors import BookError, suggest
 from kickbook.text import pipe_table
@@ -22,6 +22,16 @@ def param(
     """`quick` and `full` are the profiles' values. Chapters must agree on a `book_wide` one."""
     extra = {"quick": quick, "full": full, "book_wide": book_wide}
     return Field(default, description=meaning, json_schema_extra=extra, **limits)
+
+
+def _split_names(value: Any) -> Any:
+    """`-P tasks:adult,titanic` and papermill's `-p tasks '[adult]'` both arrive as one string."""
+    if isinstance(value, str):
+        return [name.strip(" '\"") for name in value.strip("[]").split(",")]
+    return value
+
+
+Names = Annotated[list[str], Field(min_length=1), BeforeValidator(_split_names)]
 
 
 class Params(BaseModel):
@@ -53,6 +63,22 @@ class Params(BaseModel):
         12_000, "Training rows for the ensemble experiments", quick=1200, full=30_000, ge=600
     )
     label_delay: int = param(30, "Days before a row's outcome is known", ge=0, le=3650)
+
+    # The encoder benchmark
+    tasks: Names | None = param(
+        None, "The encoder benchmark's tasks; by default all", quick=["titanic", "cars"]
+    )
+    encoders: Names | None = param(None, "The encoders to compare; by default all")
+    classifiers: Names | None = param(None, "The classifiers to try them with; by default all")
+    protocol: Literal["corrected", "published", "both"] = param(
+        "corrected", "Our folds and cross-fitting, the encoder study's, or both", full="both"
+    )
+    car_rows: int = param(
+        15_000, "The most cars in the encoder benchmark", quick=1000, full=100_000, ge=1000
+    )
+    n_trees: int = param(
+        100, "Trees in the encoder benchmark's forest and LightGBM", quick=20, ge=1, le=5000
+    )
 
     # Acting
     cost_ratio: float = param(
