@@ -22,6 +22,12 @@ def _facts(plan: Plan) -> dict[str, Any]:
     return json.loads(path.read_text()) if path.exists() else {}
 
 
+def _escape_inline_strings(shell: Any) -> None:
+    """Quarto's own escaping lets `@name` through, and it prints the code for an empty result."""
+    markdown = shell.display_formatter.formatters["text/markdown"]
+    markdown.for_type(str, lambda text: escape(text) or "[]{}")
+
+
 class Page:
     """Start one after the parameters cell: `page = Page("xgboost", ["tune_xgboost"], globals())`.
 
@@ -30,10 +36,7 @@ class Page:
 
     def __init__(self, name: str, notebooks: list[str], namespace: dict[str, Any]) -> None:
         self.name = name
-        # Every inline string becomes inert Markdown. Quarto's own escaping lets `@name` through.
-        namespace["get_ipython"]().display_formatter.formatters["text/markdown"].for_type(
-            str, escape
-        )
+        _escape_inline_strings(namespace["get_ipython"]())
         self.settings = Settings.load(given_in(namespace))
         planner = Planner(self.settings)
         self.study, self.nouns = planner.study, for_prose(planner.study.nouns.model_dump())
