@@ -85,7 +85,7 @@ class Params(BaseModel):
         5.0, "With no payoffs: the false alarms that one catch is worth", book_wide=True, gt=0
     )
     budget: float | None = param(
-        None, "For resale: the most to spend; by default a quarter of all on offer", gt=0
+        None, "For resale: the most to spend; by default 115% of cap × mean cost", gt=0
     )
     cap: int | None = param(
         None, "For resale: the most rows to buy; by default a fifth of them", ge=1
