@@ -40,3 +40,4 @@ format:
     html-math-method: mathml
     tbl-colwidths: false
     number-depth: 2
+    code-overflow: wrap

@@ -39,3 +39,8 @@ def test_money():
         "$0",
     ]
     assert money(Estimate(9e5, -1e5, 2e6), "$") == "$0.90M (−$0.10M to $2.00M)"
+
+
+def test_a_value_that_rounds_to_zero_has_no_sign():
+    rows = to_markdown(pd.DataFrame({"gap": [-0.0001, -0.01]}), {"gap": ".3f"}).splitlines()
+    assert rows[2:] == ["| 0.000 |", "| −0.010 |"]

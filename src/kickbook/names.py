@@ -31,7 +31,9 @@ def readable(key: str) -> str:
     """ "best_f1" as "Best F1". Only for the book's own keys, never for text from data."""
     if key in NAMES:
         return NAMES[key]
-    text = " ".join(NAMES[word] if word in ("auc", "f1") else word for word in key.split("_"))
+    text = " ".join(
+        NAMES[word] if word in ("auc", "f1", "xgboost") else word for word in key.split("_")
+    )
     return text[:1].upper() + text[1:]
 
 

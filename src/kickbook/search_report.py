@@ -75,15 +75,16 @@ def importance_figure(shares: pd.Series, colour: str) -> Figure:
 
 def pruning(search: Search, colour: str) -> Figure:
     figure, ax = plots.canvas()
-    ends = []
+    curves = []
     for trial in search.study.get_trials(deepcopy=False):
         curve, pruned = trial.user_attrs["curves"][0], trial.state.name == "PRUNED"
         look = {"color": plots.GREY if pruned else colour, "linewidth": 1, "alpha": 0.8}
         ax.plot(np.arange(1, len(curve) + 1), curve, marker="x" * pruned, markevery=[-1], **look)
-        ends.append(curve)
-    # A few wild first epochs would flatten everything else.
-    worst = np.quantile([curve[0] for curve in ends], 0.1 if search.model.maximize else 0.9)
-    ax.set_ylim(**{"bottom" if search.model.maximize else "top": worst})
+        curves.append(curve)
+    # A few wild first epochs would flatten everything else, so the axis spans the trials' bests.
+    bests = [curve.max() if search.model.maximize else curve.min() for curve in curves]
+    if spread := np.ptp(bests):
+        ax.set_ylim(min(bests) - spread / 5, max(bests) + spread / 5)
     ax.set(xscale="log", xlabel=search.model.epoch_name.capitalize())
     ax.set_ylabel(search.model.metric.capitalize())
     return figure

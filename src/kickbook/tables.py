@@ -31,13 +31,14 @@ def money(amount: float | Estimate, currency: str, scale: float | None = None) -
 
 
 def _number(value: Any, specification: str | None) -> str:
-    if specification is None:
-        size = abs(value)
-        if isinstance(value, Integral) or size >= 1000:
-            specification = ",.0f"
-        else:
-            specification = ".3f" if size >= 0.01 or size == 0 else ".2g"
-    return escape(format(value, specification).replace("-", "−"))
+    size = abs(value)
+    if specification == "money":
+        return escape(money(value, ""))
+    if specification is None and (isinstance(value, Integral) or size >= 1000):
+        specification = ",.0f"
+    text = format(value, specification or (".3f" if size >= 0.01 or size == 0 else ".2g"))
+    # A value that rounds to zero has no sign.
+    return escape(text.replace("-", "−") if text.strip("+-0.%") else text.lstrip("+-"))
 
 
 def _cell(value: Any, column: str, specification: str | None) -> str:
@@ -60,7 +61,7 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def to_markdown(frame: pd.DataFrame, formats: dict[str, str]) -> str:
-    """`formats` maps a column, or "default", to a format specification."""
+    """`formats` maps a column, or "default", to a format specification or "money"."""
     frame = _with_index(frame)
     cells, right = [], []
     for column, values in frame.items():

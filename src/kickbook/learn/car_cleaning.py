@@ -49,13 +49,7 @@ def _typical(cars: pd.DataFrame, column: str, keys: list[str]) -> pd.Series:
 
 
 class CarCleaner(TransformerMixin, BaseEstimator):
-    """Keeps every car and leaves no gap. Reads no Current MMR, which no buyer can know.
-
-    A price at or under `placeholder` counts as missing.
-    """
-
-    def __init__(self, placeholder: float = 1) -> None:
-        self.placeholder = placeholder
+    """Keeps every car and leaves no gap. Reads no Current MMR, which no buyer can know."""
 
     def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
         cars = self._tidy(X)
@@ -87,5 +81,5 @@ class CarCleaner(TransformerMixin, BaseEstimator):
         cars["Make"] = cars["Make"].replace("TOYOTA SCION", "SCION")
         # SubModel's gaps become a level of their own, but its body style is worth guessing.
         cars["BodyText"] = cars["SubModel"]
-        cars[PRICES] = np.where(cars[PRICES] > self.placeholder, cars[PRICES], np.nan)
+        cars[PRICES] = np.where(cars[PRICES] > 1, cars[PRICES], np.nan)
         return cars.fillna(GAP_AS_LEVEL).assign(Everyone=0)

@@ -14,12 +14,18 @@ from kickbook.learn.splits import Splitter
 CATEGORIES = [
     *["Auction", "Make", "Family", "Model", "Trim", "SubModel", "Color", "Size", "Transmission"],
     *["Nationality", "WheelType", "BYRNO", "VNST", "VNZIP1", "BuyerAtZip", "WarrantyBand"],
-    *["WheelsAtAuction", "NoWheelsAtZip", "NoWheelsForBuyer", "ModelSubModel", "FamilyYear"],
+    *[
+        "WheelTypeByAuction",
+        "WheelTypeGapByZip",
+        "WheelTypeGapByBuyer",
+        "ModelSubModel",
+        "FamilyYear",
+    ],
 ]
 HIERARCHIES = [
     ["VNST", "VNZIP1", "BuyerAtZip"],
-    ["NoWheels", "NoWheelsAtAuction", "NoWheelsInState", "NoWheelsAtZip"],
-    ["NoWheels", "NoWheelsForBuyer"],
+    ["WheelTypeGap", "WheelTypeGapByAuction", "WheelTypeGapByState", "WheelTypeGapByZip"],
+    ["WheelTypeGap", "WheelTypeGapByBuyer"],
 ]
 
 
@@ -50,12 +56,12 @@ def enrich(cars: pd.DataFrame) -> pd.DataFrame:
         FamilyYear=family + " " + cars["VehYear"].astype("str"),
         WarrantyBand=cars["WarrantyCost"].astype("str"),
         BuyerAtZip=cars["BYRNO"] + " " + cars["VNZIP1"],
-        WheelsAtAuction=cars["WheelType"] + " " + cars["Auction"],
-        NoWheels=no_wheels,
-        NoWheelsAtAuction=cars["Auction"],
-        NoWheelsInState=cars["VNST"],
-        NoWheelsAtZip=no_wheels + " " + cars["VNZIP1"],
-        NoWheelsForBuyer=no_wheels + " " + cars["BYRNO"],
+        WheelTypeByAuction=cars["WheelType"] + " " + cars["Auction"],
+        WheelTypeGap=no_wheels,
+        WheelTypeGapByAuction=cars["Auction"],
+        WheelTypeGapByState=cars["VNST"],
+        WheelTypeGapByZip=no_wheels + " " + cars["VNZIP1"],
+        WheelTypeGapByBuyer=no_wheels + " " + cars["BYRNO"],
     )
 
 

@@ -44,7 +44,7 @@ def published_fold(
 ) -> Fold:
     """The study's columns for these row labels, with at most one of its mistakes repaired."""
     known = train if repair == "levels" else cars.index
-    cleaner = CarCleaner(placeholder=0).fit(cars.loc[known])
+    cleaner = CarCleaner().fit(cars.loc[known])
     table = engineer(cleaner.transform(cars)).drop(columns="PriceFilled")
     table = (
         OneHotEncoder(variables=[*ONE_HOT], drop_last=True, ignore_format=True)
