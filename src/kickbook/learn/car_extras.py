@@ -22,6 +22,11 @@ CATEGORIES = [
         "FamilyYear",
     ],
 ]
+# Out of fold, the excess risk of these added more noise than signal.
+NO_EXCESS = [
+    *["Make", "Trim", "SubModel", "VNST", "WarrantyBand"],
+    *["WheelTypeGapByZip", "WheelTypeGapByBuyer"],
+]
 HIERARCHIES = [
     ["VNST", "VNZIP1", "BuyerAtZip"],
     ["WheelTypeGap", "WheelTypeGapByAuction", "WheelTypeGapByState", "WheelTypeGapByZip"],
@@ -66,5 +71,5 @@ def enrich(cars: pd.DataFrame) -> pd.DataFrame:
 
 
 def rich_car_preprocessor(splitter: Splitter) -> Pipeline:
-    encoder = LevelEncoder(CATEGORIES, HIERARCHIES, splitter)
+    encoder = LevelEncoder(CATEGORIES, HIERARCHIES, splitter, NO_EXCESS)
     return make_pipeline(CarCleaner(), FunctionTransformer(enrich), encoder)

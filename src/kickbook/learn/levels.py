@@ -34,13 +34,18 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
     """Keeps the numeric columns, and gives a rate for each step of `hierarchies`.
 
     Each of `categories` gives a pandas category. With few levels it also gives 0/1 columns; with
-    many, the number of other training rows in its level, and the level's excess risk. A gap is a
-    level. Whatever reads the label is cross-fitted.
+    many, the number of other training rows in its level, and the level's excess risk unless it is
+    in `no_excess`. A gap is a level. Whatever reads the label is cross-fitted.
     """
 
     def __init__(
-        self, categories: Sequence[str], hierarchies: Sequence[Sequence[str]], splitter: Splitter
+        self,
+        categories: Sequence[str],
+        hierarchies: Sequence[Sequence[str]],
+        splitter: Splitter,
+        no_excess: Sequence[str] = (),
     ) -> None:
+        self.no_excess = no_excess
         self.categories = categories
         self.hierarchies = hierarchies
         self.splitter = splitter
@@ -55,29 +60,27 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
         self.counts_ = {column: X[column].value_counts(dropna=False) for column in self.categories}
         self.rates_ = HierarchicalTargetEncoder(self.hierarchies, self.splitter, N_FOLDS)
         codes, self.excess_ = self._codes(X), {}
-        features = self._plain(X, codes) | self._rates(self.rates_.fit_transform(X, y))
-        wide = [
-            column for column, counts in self.counts_.items() if len(counts) > MAX_ONE_HOT_LEVELS
-        ]
-        if wide:
-            plain = np.array(list(self._plain(X, codes).values())).reshape(-1, len(X)).T
-            risk, splits = baseline_risk(plain, y), self.splitter.folds(X, y, N_FOLDS)
-        for column in wide:
-            code, counts, excess = codes[column], self.counts_[column], np.zeros(len(X))
-            self.excess_[column] = excess_by_level(code, y, risk, len(counts))
+        plain = self._plain(X, codes, own_row=1)
+        features = plain | self._rates(self.rates_.fit_transform(X, y))
+        judged = [c for c in self.categories if self._is_wide(c) and c not in self.no_excess]
+        if judged:
+            described = [values for (_, suffix), values in plain.items() if suffix != " (count)"]
+            risk = baseline_risk(np.reshape(described, (-1, len(X))).T, y)
+            splits = self.splitter.folds(X, y, N_FOLDS)
+        for column in judged:
+            code, n_levels, excess = codes[column], len(self.counts_[column]), np.zeros(len(X))
+            self.excess_[column] = excess_by_level(code, y, risk, n_levels)
             for train, held_out in splits:
-                by_level = excess_by_level(code[train], y[train], risk[train], len(counts))
+                by_level = excess_by_level(code[train], y[train], risk[train], n_levels)
                 excess[held_out] = by_level[code[held_out]]
-            features[column, " (count)"] = counts.to_numpy()[code] - 1
             features[column, " (excess)"] = excess
         self.sources_ = {"".join(key): key[0] for key in features | self._levels(codes)}
         return self._frame(features, codes, X.index)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         codes = self._codes(X)
-        features = self._plain(X, codes) | self._rates(self.rates_.transform(X))
+        features = self._plain(X, codes, own_row=0) | self._rates(self.rates_.transform(X))
         for column, excess in self.excess_.items():
-            features[column, " (count)"] = np.append(self.counts_[column], 0)[codes[column]]
             features[column, " (excess)"] = excess[codes[column]]
         return self._frame(features, codes, X.index)
 
@@ -88,10 +91,16 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
     def _common(self, column: str) -> pd.Index:
         return self.counts_[column].index[self.counts_[column] >= MIN_LEVEL_ROWS]
 
-    def _plain(self, X: pd.DataFrame, codes: dict[str, np.ndarray]) -> Features:
+    def _is_wide(self, column: str) -> bool:
+        return len(self.counts_[column]) > MAX_ONE_HOT_LEVELS
+
+    def _plain(self, X: pd.DataFrame, codes: dict[str, np.ndarray], own_row: int) -> Features:
+        """The features that read no label."""
         features = {(column, ""): X[column].to_numpy() for column in self.numbers_}
         for column, code in codes.items():
-            if len(self.counts_[column]) <= MAX_ONE_HOT_LEVELS:
+            if self._is_wide(column):
+                features[column, " (count)"] = np.append(self.counts_[column] - own_row, 0)[code]
+            else:
                 for position, level in enumerate(self._common(column)):
                     suffix = " is missing" if pd.isna(level) else f" = {level}"
                     features[column, suffix] = code == position

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from kickbook.learn.levels import codes_of, numbers_of
+from kickbook.learn.levels import MAX_ONE_HOT_LEVELS, codes_of, numbers_of
 from kickbook.learn.stepwise import Classifier
 
 PATIENCE = 80
@@ -30,6 +30,11 @@ class LightGBM(Classifier):
         """With `valid`, stops early and keeps the validation log losses in `curve_`."""
         import lightgbm
 
+        # Small categories are there as 0/1 columns already, and huge ones only add noise.
+        sizes = {column: len(X[column].cat.categories) for column in codes_of(X)}
+        levels = [c for c, size in sizes.items() if MAX_ONE_HOT_LEVELS + 1 < size <= 160]
+        self.columns_ = [*numbers_of(X), *levels]
+        X = X[self.columns_]
         settings = {
             "objective": "binary",
             "learning_rate": self.learning_rate,
@@ -62,12 +67,12 @@ class LightGBM(Classifier):
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
         """Each input's SHAP value for each row, in log odds."""
         values = np.asarray(self.booster_.predict(self._matrix(X), pred_contrib=True))
-        return pd.DataFrame(values[:, :-1], X.index, X.columns)
+        return pd.DataFrame(values[:, :-1], X.index, self.columns_)
 
     def path_contributions(self, X: pd.DataFrame) -> pd.DataFrame:
         """A far quicker approximation: each split on a row's path is credited with its step."""
         trees = [tree["tree_structure"] for tree in self.booster_.dump_model()["tree_info"]]
-        by_leaf = np.zeros((len(trees), MAX_LEAVES, X.shape[1]), dtype=np.float32)
+        by_leaf = np.zeros((len(trees), MAX_LEAVES, len(self.columns_)), dtype=np.float32)
 
         def descend(tree: int, node: dict[str, Any], credit: np.ndarray) -> None:
             if "split_feature" not in node:
@@ -80,16 +85,15 @@ class LightGBM(Classifier):
                 descend(tree, child, after)
 
         for number, root in enumerate(trees):
-            descend(number, root, np.zeros(X.shape[1]))
+            descend(number, root, np.zeros(len(self.columns_)))
         leaves = np.asarray(self.booster_.predict(self._matrix(X), pred_leaf=True))
         places = (leaves.reshape(len(X), -1) + MAX_LEAVES * np.arange(len(trees))).ravel()
         entries = np.ones(len(places), np.float32), places, len(trees) * np.arange(len(X) + 1)
         reached = sparse.csr_array(entries, shape=(len(X), MAX_LEAVES * len(trees)))
-        return pd.DataFrame(reached @ by_leaf.reshape(-1, X.shape[1]), X.index, X.columns)
+        return pd.DataFrame(reached @ np.vstack(list(by_leaf)), X.index, self.columns_)
 
-    @staticmethod
-    def _matrix(X: pd.DataFrame) -> np.ndarray:
-        return _coded(X).to_numpy(dtype=np.float32)
+    def _matrix(self, X: pd.DataFrame) -> np.ndarray:
+        return _coded(X[self.columns_]).to_numpy(dtype=np.float32)
 
 
 class CatBoost(Classifier):
