@@ -20,6 +20,11 @@ book:
         - chapters/testing.qmd
         - chapters/sensitivity.qmd
         - chapters/replication.qmd
+    - part: Small data
+      chapters:
+        - chapters/icr-bayes.qmd
+        - chapters/icr-networks.qmd
+        - chapters/titanic.qmd
 
 jupyter: python3
 

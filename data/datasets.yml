@@ -9,3 +9,11 @@ titanic:
   credit: Kaggle's Titanic competition
   url: https://raw.githubusercontent.com/spayot/mte-plus/d362aa156522955d4e31e1c5701b011ffeec19da/data/titanic/titanic.csv
   sha256: 7d118fef8b6ccf7f81111877bc388536f7b1e498a655e3d649d19aaa010e9f6f
+icr:
+  path: icr/train.csv
+  credit: InVitro Cell Research, for Kaggle's "ICR - Identifying Age-Related Conditions" (2023)
+  source: kaggle.com/competitions/icr-identify-age-related-conditions (accept the rules first)
+icr_greeks:
+  path: icr/greeks.csv
+  credit: InVitro Cell Research, for Kaggle's "ICR - Identifying Age-Related Conditions" (2023)
+  source: kaggle.com/competitions/icr-identify-age-related-conditions (accept the rules first)

@@ -9,6 +9,16 @@ NAMES = {
     "blend": "Blend",
     "lightgbm": "LightGBM",
     "catboost": "CatBoost",
+    "bayes_interactions": "Bayes, interactions",
+    "bayes_squares": "Bayes, with squares",
+    "bayes_horseshoe": "Bayes, horseshoe",
+    "plain_net": "Plain network",
+    "mixture_net": "Mixture network",
+    "naive_bayes": "Naive Bayes",
+    "forest": "Random forest",
+    "forest_plus": "Forest with titles and tickets",
+    "r_hat": "R-hat",
+    "bulk_ess": "Bulk ESS",
     "auc": "AUC",
     "f1": "F1",
     "l1_ratio": "L1 ratio",
@@ -26,6 +36,16 @@ def readable(key: str) -> str:
 def in_sentence(key: str) -> str:
     """A model's name in the middle of a sentence."""
     plain = {"logistic": "logistic regression", "svm": "the SVM"}
+    plain |= {
+        "bayes_interactions": "the Bayesian model with interactions",
+        "bayes_squares": "the Bayesian model with squares",
+        "bayes_horseshoe": "the horseshoe model",
+        "plain_net": "the plain network",
+        "mixture_net": "the mixture network",
+        "naive_bayes": "naive Bayes",
+        "forest": "the random forest",
+        "forest_plus": "the forest with titles and tickets",
+    }
     if key in ("dummy", "neural_net", "blend"):
         return f"the {readable(key).lower()}"
     return plain.get(key, readable(key))

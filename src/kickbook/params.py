@@ -47,6 +47,31 @@ class Params(BaseModel):
         1000, "Bootstrap resamples behind an interval", quick=200, full=2000, ge=100, le=10_000
     )
 
+    # Small data
+    stand_ins: bool = param(True, "Whether a stand-in may replace missing ICR files", full=False)
+    outer_folds: int = param(5, "Folds on which a model is scored", quick=3, ge=2, le=20)
+    n_repeats: int = param(2, "Times that the folds are drawn afresh", quick=1, ge=1, le=20)
+    n_chains: int = param(2, "Markov chains for each Bayesian fit", full=4, ge=2, le=16)
+    n_draws: int = param(
+        400,
+        "Draws kept from a chain, after as many warm-up steps (at most 500)",
+        quick=50,
+        full=2400,
+        ge=20,
+        le=100_000,
+    )
+    weight_cap: float = param(
+        3.0, "The largest size of a Student-t weight; the study has no limit", gt=0, le=1e9
+    )
+    icr_epochs: int = param(
+        70, "The most epochs for an ICR network", quick=6, full=250, ge=2, le=10_000
+    )
+    n_restarts: int = param(2, "Restarts of an ICR network in a fold", full=3, ge=2, le=50)
+    titanic_epochs: int = param(2000, "Epochs for the Titanic network", quick=150, ge=1, le=100_000)
+    single_splits: int = param(
+        50, "Single splits that score the Titanic network", quick=13, full=200, ge=10, le=5000
+    )
+
     # Acting
     margin: float = param(
         0.1, "What a good purchase earns, as a share of its cost", book_wide=True, gt=0, le=1

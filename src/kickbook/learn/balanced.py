@@ -1,0 +1,33 @@
+"""Balanced log loss, and the predictions that minimise it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def balanced_log_loss(y: ArrayLike, risk: ArrayLike) -> np.ndarray:
+    """The mean of the classes' mean log losses. Rows lie along the last axis of `risk`."""
+    y, risk = np.asarray(y), np.asarray(risk, dtype=float)
+    losses = -np.log(np.where(y == 1, risk, 1 - risk).clip(1e-15))
+    return np.mean([losses[..., y == label].mean(axis=-1) for label in np.unique(y)], axis=0)
+
+
+def even_odds(risk: np.ndarray, prior: float) -> np.ndarray:
+    """The probability if the classes were equally common, from one where `prior` is positive."""
+    positive, negative = risk / prior, (1 - risk) / (1 - prior)
+    return positive / (positive + negative)
+
+
+def optimal_prediction(labels: np.ndarray) -> np.ndarray:
+    """What minimises the mean balanced log loss over these label vectors (draws × rows)."""
+    # A draw that lacks a class has only zeros to divide.
+    positive, negative = (
+        (members / members.sum(axis=1, keepdims=True).clip(1)).sum(axis=0)
+        for members in (labels, 1 - labels)
+    )
+    return positive / (positive + negative)
+
+
+def draw_labels(risk: np.ndarray, seed: int, at_least: int = 20_000) -> np.ndarray:
+    """Label vectors from draws of the risks (draws × rows), reusing each draw equally often."""
+    repeated = np.tile(risk, (-(-at_least // len(risk)), 1))
+    return np.random.default_rng(seed).binomial(1, repeated)

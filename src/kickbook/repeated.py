@@ -1,0 +1,75 @@
+"""Repeated cross-validation: its folds, and intervals that allow for their overlap."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from kickbook.errors import BookError
+from kickbook.intervals import Estimate
+from kickbook.learn.splits import Split, Splitter
+from kickbook.names import in_sentence
+
+# Of the rarer class: one for each of the most folds that may be asked for.
+FEWEST = 20
+
+
+def fresh_splitters(seed: int, count: int) -> list[Splitter]:
+    """Splitters that those of a neighbouring seed don't share."""
+    return [Splitter(int(own)) for own in np.random.SeedSequence(seed).generate_state(count)]
+
+
+@dataclass(frozen=True)
+class RepeatedFolds:
+    labels: pd.Series
+    n_folds: int
+    n_repeats: int
+    seed: int
+
+    @property
+    def splits(self) -> list[Split]:
+        """The folds of the first repeat, then those of the next."""
+        if (rarer := np.bincount(self.labels, minlength=2).min()) < FEWEST:
+            raise BookError(f"The rarer class has {rarer} rows, and at least {FEWEST} are needed.")
+        return [
+            split
+            for splitter in fresh_splitters(self.seed, self.n_repeats)
+            for split in splitter.folds(self.labels.to_frame(), self.labels, self.n_folds)
+        ]
+
+    def scores(self, metric: Callable, risks: Sequence[Mapping[str, np.ndarray]]) -> pd.DataFrame:
+        """Folds × models, from each fold's held-out probabilities by model."""
+        return pd.DataFrame(
+            {name: float(metric(self.labels.iloc[held_out], risk)) for name, risk in fold.items()}
+            for (_, held_out), fold in zip(self.splits, risks, strict=True)
+        )
+
+    def estimate(self, scores: ArrayLike) -> Estimate:
+        """The mean of folds' scores or differences, with Nadeau and Bengio's 95% interval."""
+        scores = np.asarray(scores)
+        error = scores.std(ddof=1) * np.sqrt(1 / len(scores) + 1 / (self.n_folds - 1))
+        mean, reach = scores.mean(), stats.t.ppf(0.975, len(scores) - 1) * error
+        return Estimate(float(mean), float(mean - reach), float(mean + reach))
+
+    def summary(self, scores: pd.DataFrame, reference: str, higher: bool) -> pd.DataFrame:
+        """Each model's score, best first, and its paired difference from the `reference`."""
+        order = scores.mean().sort_values(ascending=not higher).index.rename("model")
+        table = pd.DataFrame({"score": [self.estimate(scores[name]) for name in order]}, order)
+        gaps = {n: self.estimate(scores[n] - scores[reference]) for n in order.drop(reference)}
+        verdicts = {name: gap.verdict(higher) for name, gap in gaps.items()}
+        return table.assign(difference=pd.Series(gaps), verdict=pd.Series(verdicts))
+
+    def compare(self, scores: pd.DataFrame, first: str, second: str, higher: bool) -> str:
+        """ "A is tied with B, by …", for prose. `higher` scores are better, or else lower."""
+        gap = self.estimate(scores[first] - scores[second])
+        verdict = f"{in_sentence(first)} is {gap.phrase(higher)} {in_sentence(second)}"
+        return f"{verdict}, with a difference of {gap}"
+
+    def predictions(self, risks: Sequence[Mapping[str, np.ndarray]]) -> pd.DataFrame:
+        """Each row's label and out-of-fold probabilities, from the first repeat."""
+        first = zip(self.splits[: self.n_folds], risks, strict=False)
+        parts = [pd.DataFrame(fold, self.labels.index[held_out]) for (_, held_out), fold in first]
+        return pd.concat([self.labels, pd.concat(parts)], axis=1)
