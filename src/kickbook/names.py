@@ -17,6 +17,8 @@ NAMES = {
     "naive_bayes": "Naive Bayes",
     "forest": "Random forest",
     "forest_plus": "Forest with titles and tickets",
+    "cv_f1": "CV F1",
+    "cv_loss": "CV loss",
     "r_hat": "R-hat",
     "bulk_ess": "Bulk ESS",
     "auc": "AUC",

@@ -47,26 +47,35 @@ class RepeatedFolds:
             for (_, held_out), fold in zip(self.splits, risks, strict=True)
         )
 
-    def estimate(self, scores: ArrayLike) -> Estimate:
+    def estimate(self, scores: ArrayLike, least: float = -np.inf, most: float = np.inf) -> Estimate:
         """The mean of folds' scores or differences, with Nadeau and Bengio's 95% interval."""
         scores = np.asarray(scores)
         error = scores.std(ddof=1) * np.sqrt(1 / len(scores) + 1 / (self.n_folds - 1))
         mean, reach = scores.mean(), stats.t.ppf(0.975, len(scores) - 1) * error
-        return Estimate(float(mean), float(mean - reach), float(mean + reach))
+        return Estimate(*(mean + np.array([0, -reach, reach])).clip(least, most).tolist())
+
+    def estimates(self, scores: pd.DataFrame, most: float = np.inf) -> pd.Series:
+        """Of each model's score, which lies between 0 and `most`."""
+        return pd.Series({name: self.estimate(scores[name], 0, most) for name in scores})
 
     def summary(self, scores: pd.DataFrame, reference: str, higher: bool) -> pd.DataFrame:
-        """Each model's score, best first, and its paired difference from the `reference`."""
+        """Each model's score, best first, and its paired difference from the `reference`.
+
+        A score that is better when `higher` is a share, and so at most 1.
+        """
         order = scores.mean().sort_values(ascending=not higher).index.rename("model")
-        table = pd.DataFrame({"score": [self.estimate(scores[name]) for name in order]}, order)
         gaps = {n: self.estimate(scores[n] - scores[reference]) for n in order.drop(reference)}
-        verdicts = {name: gap.verdict(higher) for name, gap in gaps.items()}
-        return table.assign(difference=pd.Series(gaps), verdict=pd.Series(verdicts))
+        columns = {
+            "score": self.estimates(scores, 1 if higher else np.inf),
+            "difference": gaps,
+            "verdict": {name: gap.verdict(higher) for name, gap in gaps.items()},
+        }
+        return pd.DataFrame(columns, order)
 
     def compare(self, scores: pd.DataFrame, first: str, second: str, higher: bool) -> str:
-        """ "A is tied with B, by …", for prose. `higher` scores are better, or else lower."""
+        """What follows "the first is" in prose: the verdict, the second's name and the gap."""
         gap = self.estimate(scores[first] - scores[second])
-        verdict = f"{in_sentence(first)} is {gap.phrase(higher)} {in_sentence(second)}"
-        return f"{verdict}, with a difference of {gap}"
+        return f"{gap.phrase(higher)} {in_sentence(second)}, with a difference of {gap}"
 
     def predictions(self, risks: Sequence[Mapping[str, np.ndarray]]) -> pd.DataFrame:
         """Each row's label and out-of-fold probabilities, from the first repeat."""
