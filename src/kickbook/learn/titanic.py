@@ -34,7 +34,7 @@ def with_derived(passengers: pd.DataFrame) -> pd.DataFrame:
         Cabins=passengers["Cabin"].str.count(r"\S+").fillna(0).astype(int),
         Deck=passengers["Cabin"].str[0].fillna("None"),
         Title=passengers["Name"].str.extract(r", ([^.]+)\.", expand=False).fillna("None"),
-        Family=(passengers["SibSp"] + passengers["Parch"] + 1).astype(int),
+        Family=passengers[["SibSp", "Parch"]].sum(axis=1).astype(int) + 1,
     )
 
 
