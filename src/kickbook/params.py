@@ -53,10 +53,10 @@ class Params(BaseModel):
     n_repeats: int = param(2, "Times that the folds are drawn afresh", quick=1, ge=1, le=20)
     n_chains: int = param(2, "Markov chains for each Bayesian fit", full=4, ge=2, le=16)
     n_draws: int = param(
-        400,
+        300,
         "Draws kept from a chain, after as many warm-up steps (at most 500)",
         quick=50,
-        full=2400,
+        full=3600,
         ge=20,
         le=100_000,
     )

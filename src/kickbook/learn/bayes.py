@@ -11,7 +11,7 @@ from kickbook.learn.bayes_terms import BentRanks, Products
 
 GROUP = "group"
 N_CHOSEN = 13
-MOST_WARMUP, MOST_STORED = 500, 2000
+MOST_WARMUP, MOST_STORED, ENOUGH_FOR_HORSESHOE = 500, 2000, 900
 PARAMETERS = ["intercept", "group_effect", "guess", "scales", "weights"]
 R_HAT, BULK_ESS, DIVERGENT = 1.01, 400, 0.005
 
@@ -114,12 +114,13 @@ def sample_models(
 ) -> dict[str, Posterior]:
     """The three regressions, from the `train` rows alone. The first picks the others' terms."""
     patients, y = patients.iloc[train], labels.iloc[train]
-    horseshoe = sample(BentRanks(), patients, y, budget)
-    chosen = list(horseshoe.influence(patients).index[:N_CHOSEN])
-    # The largest model mixes most slowly.
+    # The horseshoe's chains mix quickly. Those with interactions mix slowly, but are cheap.
+    shorter = replace(budget, draws=min(budget.draws, ENOUGH_FOR_HORSESHOE))
     longer = replace(budget, draws=budget.draws * 3 // 2)
+    horseshoe = sample(BentRanks(), patients, y, shorter)
+    chosen = list(horseshoe.influence(patients).index[:N_CHOSEN])
     return {
-        "bayes_interactions": sample(Products(chosen, squares=False, cap=cap), patients, y, budget),
-        "bayes_squares": sample(Products(chosen, squares=True, cap=cap), patients, y, longer),
+        "bayes_interactions": sample(Products(chosen, squares=False, cap=cap), patients, y, longer),
+        "bayes_squares": sample(Products(chosen, squares=True, cap=cap), patients, y, budget),
         "bayes_horseshoe": horseshoe,
     }
