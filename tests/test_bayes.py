@@ -76,7 +76,7 @@ def test_the_sampler_recovers_known_weights_and_a_known_guess_rate():
     logit = -1 + 0.8 * patients[GROUP] + 2 * table.m0 - 1.5 * table.m1 + table.m0 * table.m2
     tossed = random.random(len(table)) < 0.2
     y = pd.Series(random.binomial(1, np.where(tossed, 0.5, expit(logit))))
-    posterior = sample(Products(table.columns, False, 10), patients, y, Budget(4, 1000, 1))
+    posterior = sample(Products(table.columns, False, 10), patients, y, Budget(4, 1600, 1))
 
     truth = {"weights": [2, -1.5, 0, 0, 1, 0], "intercept": -1, "group_effect": 0.8, "guess": 0.2}
     for name, value in truth.items():
