@@ -64,7 +64,7 @@ class Params(BaseModel):
         3.0, "The largest size of a Student-t weight; the study has no limit", gt=0, le=1e9
     )
     icr_epochs: int = param(
-        70, "The most epochs for an ICR network", quick=6, full=250, ge=2, le=10_000
+        70, "The most epochs for an ICR network", quick=6, full=200, ge=2, le=10_000
     )
     n_restarts: int = param(2, "Restarts of an ICR network in a fold", full=3, ge=2, le=50)
     titanic_epochs: int = param(2000, "Epochs for the Titanic network", quick=150, ge=1, le=100_000)
