@@ -17,9 +17,16 @@ book:
         - chapters/svm.qmd
         - chapters/xgboost.qmd
         - chapters/neural-net.qmd
+        - chapters/ensembles.qmd
         - chapters/testing.qmd
         - chapters/sensitivity.qmd
+        - chapters/robustness.qmd
         - chapters/replication.qmd
+    - part: Methods
+      chapters:
+        - chapters/imbalance.qmd
+        - chapters/price-model.qmd
+        - chapters/encoders.qmd
     - part: Small data
       chapters:
         - chapters/icr-bayes.qmd
@@ -38,3 +45,4 @@ format:
     html-math-method: mathml
     tbl-colwidths: false
     number-depth: 2
+    code-overflow: wrap

@@ -1,8 +1,9 @@
 import pytest
+from conftest import REPOSITORY
 
 from kickbook.errors import BookError
 from kickbook.notebook_file import NotebookFile, notebook_names
-from kickbook.params import Params
+from kickbook.params import Params, reference
 from kickbook.settings import Settings, given_in
 
 
@@ -70,8 +71,13 @@ def test_injected_names_are_seen_and_other_variables_are_not():
     cells = ["seed = None\nhelper = 1", "# Injected Parameters\nn_trails = 5\n"]
     namespace = {"In": cells, "seed": None, "margin": 0.2, "helper": 1, "n_trails": 5}
     assert given_in(namespace) == {"margin": 0.2, "n_trails": 5}
+    assert given_in(namespace, declared=["seed"]) == {"n_trails": 5}
 
 
 def test_every_parameter_is_used_and_every_used_one_is_defined(book):
     used = {name for nb in notebook_names() for name in NotebookFile.read(nb).parameters}
     assert used == set(Params.model_fields)
+
+
+def test_the_manual_lists_the_parameters_as_they_are():
+    assert reference() in (REPOSITORY / "docs/parameters.md").read_text()

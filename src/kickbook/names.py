@@ -7,6 +7,7 @@ NAMES = {
     "xgboost": "XGBoost",
     "neural_net": "Neural net",
     "blend": "Blend",
+    "embedding_net": "Embedding net",
     "lightgbm": "LightGBM",
     "catboost": "CatBoost",
     "bayes_interactions": "Bayes, interactions",
@@ -21,6 +22,17 @@ NAMES = {
     "cv_loss": "CV loss",
     "r_hat": "R-hat",
     "bulk_ess": "Bulk ESS",
+    "none": "No treatment",
+    "smote": "SMOTE",
+    "mape": "MAPE",
+    "rmse": "RMSE",
+    "r2": "R²",
+    "cpu_seconds": "CPU seconds",
+    "knn": "KNN",
+    "one_hot": "One-hot",
+    "embedding_single": "1-d embedding",
+    "embedding_max2": "2-d embedding",
+    "embedding_max50": "50-d embedding",
     "auc": "AUC",
     "f1": "F1",
     "l1_ratio": "L1 ratio",
@@ -31,7 +43,9 @@ def readable(key: str) -> str:
     """ "best_f1" as "Best F1". Only for the book's own keys, never for text from data."""
     if key in NAMES:
         return NAMES[key]
-    text = " ".join(NAMES[word] if word in ("auc", "f1") else word for word in key.split("_"))
+    text = " ".join(
+        NAMES[word] if word in ("auc", "f1", "xgboost") else word for word in key.split("_")
+    )
     return text[:1].upper() + text[1:]
 
 
@@ -48,6 +62,6 @@ def in_sentence(key: str) -> str:
         "forest": "the random forest",
         "forest_plus": "the forest with titles and tickets",
     }
-    if key in ("dummy", "neural_net", "blend"):
+    if key in ("dummy", "neural_net", "embedding_net", "blend"):
         return f"the {readable(key).lower()}"
-    return plain.get(key, readable(key))
+    return plain.get(key) or NAMES.get(key) or key.replace("_", " ")

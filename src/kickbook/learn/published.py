@@ -44,10 +44,12 @@ def published_fold(
 ) -> Fold:
     """The study's columns for these row labels, with at most one of its mistakes repaired."""
     known = train if repair == "levels" else cars.index
-    cleaner = CarCleaner(placeholder=0).fit(cars.loc[known])
+    cleaner = CarCleaner().fit(cars.loc[known])
     table = engineer(cleaner.transform(cars)).drop(columns="PriceFilled")
     table = (
-        OneHotEncoder(variables=[*ONE_HOT], drop_last=True, ignore_format=True).fit(table.loc[known]).transform(table)
+        OneHotEncoder(variables=[*ONE_HOT], drop_last=True, ignore_format=True)
+        .fit(table.loc[known])
+        .transform(table)
     )
     # The SVM's random features depend on the columns' order, so the study's order is kept.
     table = table[[*table.columns.drop(list(ANNOUNCEMENTS)), *ANNOUNCEMENTS]]
