@@ -27,6 +27,11 @@ book:
         - chapters/imbalance.qmd
         - chapters/price-model.qmd
         - chapters/encoders.qmd
+    - part: Small data
+      chapters:
+        - chapters/icr-bayes.qmd
+        - chapters/icr-networks.qmd
+        - chapters/titanic.qmd
 
 jupyter: python3
 

@@ -28,3 +28,11 @@ petfinder:
   path: petfinder/train.csv
   credit: PetFinder.my, for Kaggle's adoption prediction competition (2019), under its rules
   source: Kaggle's competition petfinder-adoption-prediction (accept its rules first)
+icr:
+  path: icr/train.csv
+  credit: InVitro Cell Research, for Kaggle's "ICR - Identifying Age-Related Conditions" (2023)
+  source: kaggle.com/competitions/icr-identify-age-related-conditions (accept the rules first)
+icr_greeks:
+  path: icr/greeks.csv
+  credit: InVitro Cell Research, for Kaggle's "ICR - Identifying Age-Related Conditions" (2023)
+  source: kaggle.com/competitions/icr-identify-age-related-conditions (accept the rules first)

@@ -10,6 +10,18 @@ NAMES = {
     "embedding_net": "Embedding net",
     "lightgbm": "LightGBM",
     "catboost": "CatBoost",
+    "bayes_interactions": "Bayes, interactions",
+    "bayes_squares": "Bayes, with squares",
+    "bayes_horseshoe": "Bayes, horseshoe",
+    "plain_net": "Plain network",
+    "mixture_net": "Mixture network",
+    "naive_bayes": "Naive Bayes",
+    "forest": "Random forest",
+    "forest_plus": "Forest with titles and tickets",
+    "cv_f1": "CV F1",
+    "cv_loss": "CV loss",
+    "r_hat": "R-hat",
+    "bulk_ess": "Bulk ESS",
     "none": "No treatment",
     "smote": "SMOTE",
     "mape": "MAPE",
@@ -40,6 +52,16 @@ def readable(key: str) -> str:
 def in_sentence(key: str) -> str:
     """A model's name in the middle of a sentence."""
     plain = {"logistic": "logistic regression", "svm": "the SVM"}
+    plain |= {
+        "bayes_interactions": "the Bayesian model with interactions",
+        "bayes_squares": "the Bayesian model with squares",
+        "bayes_horseshoe": "the horseshoe model",
+        "plain_net": "the plain network",
+        "mixture_net": "the mixture network",
+        "naive_bayes": "naive Bayes",
+        "forest": "the random forest",
+        "forest_plus": "the forest with titles and tickets",
+    }
     if key in ("dummy", "neural_net", "embedding_net", "blend"):
         return f"the {readable(key).lower()}"
     return plain.get(key) or NAMES.get(key) or key.replace("_", " ")
