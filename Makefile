@@ -8,7 +8,7 @@ export PYTHONPATH := $(CURDIR)/src
 # Without compiled modules, every kernel takes seconds longer to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: book env lint test test-all
+.PHONY: bench book env lint published test test-all
 
 book: env
 	$(RUN) quarto render $(if $(PROFILE),--profile $(PROFILE))
@@ -26,6 +26,14 @@ test: lint
 
 test-all: lint
 	$(RUN) pytest
+
+bench: env
+	$(RUN) python benchmarks/grid.py
+	$(RUN) python benchmarks/tuning.py
+
+# Renders the full profile, and freezes its results in published/.
+published: env
+	$(RUN) python -m kickbook.edition
 
 # The environment remembers what it was made from, and is brought up to date when that changes.
 env:

@@ -32,6 +32,10 @@ book:
         - chapters/icr-bayes.qmd
         - chapters/icr-networks.qmd
         - chapters/titanic.qmd
+    - chapters/lessons.qmd
+    - chapters/references.qmd
+
+bibliography: chapters/references.bib
 
 jupyter: python3
 
@@ -41,7 +45,12 @@ execute:
 
 format:
   html:
-    theme: [cosmo, chapters/theme.scss]
+    theme:
+      light: [cosmo, chapters/theme.scss]
+      dark: [cosmo, chapters/theme.scss, chapters/dark.scss]
+    respect-user-color-scheme: true
+    highlight-style: a11y
+    lightbox: true
     html-math-method: mathml
     tbl-colwidths: false
     number-depth: 2

@@ -19,8 +19,8 @@ from kickbook import datasets, project
 from kickbook.encoder_choices import all_classifiers, all_encoders
 from kickbook.encoder_tasks import choose, described_tasks, folds
 from kickbook.errors import BookError
-from kickbook.learn.encoder_grid import score_grid
-from kickbook.learn.parallel import workers
+from kickbook.learn import pool
+from kickbook.learn.encoders.grid import score_grid
 from kickbook.params import Params
 
 SEED = Params().seed
@@ -50,8 +50,7 @@ def read_tasks(names):
 
 def grid(tasks, encoders, classifiers):
     results = {name: score_grid(*task, encoders, classifiers) for name, task in tasks.items()}
-    with workers() as pool:
-        pool.shutdown()  # a child's processor time is counted when it ends
+    pool.stop()  # a child's processor time is counted when it ends
     return pd.concat(results, names=["task"])["auc"].groupby(CELL).mean()
 
 

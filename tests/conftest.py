@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from kickbook.learn import cache
-from kickbook.learn.car_extras import rich_car_preprocessor
-from kickbook.learn.car_features import car_preprocessor
+from kickbook.learn.cars.extras import rich_car_preprocessor
+from kickbook.learn.cars.features import car_preprocessor
 from kickbook.learn.folds import Training
 from kickbook.learn.splits import Splitter
 from kickbook.simulate import simulate_cars

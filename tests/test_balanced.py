@@ -7,7 +7,12 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_sample_weight
 
-from kickbook.learn.balanced import balanced_log_loss, draw_labels, even_odds, optimal_prediction
+from kickbook.learn.icr.balanced import (
+    balanced_log_loss,
+    draw_labels,
+    even_odds,
+    optimal_prediction,
+)
 
 
 def minimise_numerically(label_draws):

@@ -7,9 +7,9 @@ from scipy import integrate
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from kickbook.learn.balanced import draw_labels, optimal_prediction
-from kickbook.learn.bayes import GROUP, Budget, Diagnostics, Posterior, sample, sample_models
-from kickbook.learn.bayes_terms import BentRanks, Products
+from kickbook.learn.icr.balanced import draw_labels, optimal_prediction
+from kickbook.learn.icr.bayes import GROUP, Budget, Diagnostics, Posterior, sample, sample_models
+from kickbook.learn.icr.bayes_terms import BentRanks, Products
 from kickbook.patients import stand_in_patients
 from kickbook.repeated import RepeatedFolds
 

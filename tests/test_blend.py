@@ -5,11 +5,11 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
 
-from kickbook.learn.blend import cross_blend, fit_blend, simplex_weights
-from kickbook.learn.blend_net import EmbeddingNet
-from kickbook.learn.levels import LevelEncoder
-from kickbook.learn.members import CatBoost, LightGBM
-from kickbook.learn.probe import refit_and_predict
+from kickbook.learn.blend.boosters import CatBoost, LightGBM
+from kickbook.learn.blend.fitting import cross_blend, fit_blend, simplex_weights
+from kickbook.learn.blend.levels import LevelEncoder
+from kickbook.learn.blend.network import EmbeddingNet
+from kickbook.learn.blend.probe import refit_and_predict
 from kickbook.learn.splits import Splitter
 from kickbook.simulate import simulate_cars
 

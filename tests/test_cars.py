@@ -4,8 +4,8 @@ import pytest
 from conftest import REPOSITORY
 
 from kickbook import project
-from kickbook.learn.car_cleaning import PRICES, CarCleaner, exclusions
-from kickbook.learn.car_features import car_preprocessor, engineer
+from kickbook.learn.cars.cleaning import PRICES, CarCleaner, exclusions
+from kickbook.learn.cars.features import car_preprocessor, engineer
 from kickbook.learn.splits import Splitter
 from kickbook.reading import read_study
 from kickbook.simulate import simulate_cars

@@ -17,8 +17,8 @@ from kickbook.errors import BookError
 from kickbook.fold_draws import draw_means, mean_ranks
 from kickbook.intervals import Estimate
 from kickbook.learn import cache, encoder_grid
-from kickbook.learn.encoder_grid import score_grid
-from kickbook.learn.quick_classifiers import BinnedForest, Neighbours
+from kickbook.learn.encoders.classifiers import BinnedForest, Neighbours
+from kickbook.learn.encoders.grid import score_grid
 from kickbook.params import check
 
 METRICS = ["accuracy", "f1", "auc"]

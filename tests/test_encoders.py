@@ -12,9 +12,9 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import estimator_checks
 
 from kickbook.encoder_choices import all_encoders
-from kickbook.learn.embedding_network import EmbeddingNetwork
-from kickbook.learn.embeddings import EmbeddingEncoder
-from kickbook.learn.encoders import CrossFitted, GapFiller
+from kickbook.learn.encoders.embeddings import EmbeddingEncoder
+from kickbook.learn.encoders.network import EmbeddingNetwork
+from kickbook.learn.encoders.wrappers import CrossFitted, GapFiller
 from kickbook.learn.splits import Splitter
 
 NAMES = list(all_encoders("corrected", 0))

@@ -6,9 +6,9 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from kickbook.learn.icr_baselines import predict_baselines
-from kickbook.learn.icr_networks import MixtureNet, PlainNet
-from kickbook.learn.icr_training import OnePerCluster, train_network
+from kickbook.learn.icr.baselines import predict_baselines
+from kickbook.learn.icr.networks import MixtureNet, PlainNet
+from kickbook.learn.icr.training import OnePerCluster, train_network
 from kickbook.patients import stand_in_patients
 from kickbook.repeated import RepeatedFolds
 
@@ -61,7 +61,7 @@ def test_held_out_labels_and_other_held_out_rows_change_no_prediction(name):
 
 
 def test_training_stops_when_patience_runs_out(monkeypatch):
-    monkeypatch.setattr("kickbook.learn.icr_training.PATIENCE", 2)
+    monkeypatch.setattr("kickbook.learn.icr.training.PATIENCE", 2)
     noise = pd.Series(np.random.default_rng(0).permutation(LABELS))
     history = train_network(PATIENTS, noise, 200, 0, "plain_net", TRAIN, HELD_OUT, 0)
     assert len(history.risk) == history.best_epoch + 3 < 200

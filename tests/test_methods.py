@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mean_pinball_loss
 
 from kickbook.learn.binning import Bins, stability_index
+from kickbook.learn.cars.prices import OverpayingLoss, pinball, price_inputs
 from kickbook.learn.imbalance import Treated
-from kickbook.learn.prices import OverpayingLoss, pinball, price_inputs
 from kickbook.worked_tree import grow, prune
 
 

@@ -7,8 +7,8 @@ import torch
 from sklearn.metrics import roc_auc_score
 from torch import nn
 
-from kickbook.learn.titanic import GRIDS, features, search_baseline, with_derived
-from kickbook.learn.titanic_network import HIDDEN, SideBySide, train_networks
+from kickbook.learn.titanic.baselines import GRIDS, features, search_baseline, with_derived
+from kickbook.learn.titanic.network import HIDDEN, SideBySide, train_networks
 from kickbook.passengers import read_passengers, simulate_passengers
 from kickbook.repeated import RepeatedFolds
 

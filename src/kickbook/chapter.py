@@ -1,20 +1,18 @@
 """A chapter's view of its runs: it replays their tables and figures, and reads their facts."""
 
 import json
-import shlex
 import shutil
-from collections import defaultdict
 from typing import Any
 
 from IPython.display import Markdown, display
 
 from kickbook import project, runner
+from kickbook.errors import explaining_a_full_disk
 from kickbook.export import export
-from kickbook.notebook_file import section_of
-from kickbook.params import Params, option
+from kickbook.page_parameters import PageParameters
 from kickbook.plan import Plan, Planner
-from kickbook.settings import Settings, given_in, inline_yaml
-from kickbook.text import escape, for_prose, pipe_table
+from kickbook.settings import Settings, given_in
+from kickbook.text import escape, for_prose, listed
 
 
 def _facts(plan: Plan) -> dict[str, Any]:
@@ -42,13 +40,16 @@ class Page:
         self.study, self.nouns = planner.study, for_prose(planner.study.nouns.model_dump())
         self.plans = {notebook: planner.plan(notebook) for notebook in notebooks}
         self.lineage = {n: p for plan in self.plans.values() for n, p in plan.lineage().items()}
-        self._say_how_to_keep()
+        self._parameters = PageParameters(self.settings, list(self.lineage.values()))
+        for line in self._parameters.advice():
+            runner.say(line)
         for plan in self.plans.values():
             runner.ensure(plan)
-        self._collect()
         notices = {_facts(plan).get("stand_in") for plan in self.lineage.values()} - {None}
-        if testing := self.lineage.get("testing"):
-            export(testing, _facts(testing)["export"], self.settings, stand_in=bool(notices))
+        with explaining_a_full_disk():
+            self._collect()
+            if testing := self.lineage.get("testing"):
+                export(testing, _facts(testing)["export"], self.settings, stand_in=bool(notices))
         for notice in notices:
             runner.say(f"\n  Stand-in data. {notice}")
             self._show(f'::: {{.callout-warning title="Stand-in data"}}\n{escape(notice)}\n:::')
@@ -87,55 +88,15 @@ class Page:
         self._show(f"```{{=html}}\n{script}\n{(project.root() / path).read_text()}```")
 
     def rerun(self) -> None:
-        """The page's last section: its parameters, and the command that makes it again."""
-        rows = []
-        for name, by_section in self._values().items():
-            field = Params.model_fields[name]
-            values = {s: "not set" if v is None else inline_yaml(v) for s, v in by_section.items()}
-            if len(set(values.values())) == 1:
-                shown = escape(next(iter(values.values())))
-            else:
-                shown = escape(", ".join(f"{value} ({s})" for s, value in values.items()))
-            if any(value != field.default for value in by_section.values()):
-                shown = f"**{shown}** (changed)"
-            rows.append([f"`{name}`", shown, escape(field.description)])
-        words = ["quarto", "render"]
-        words.append("index.qmd" if self.name == "index" else f"chapters/{self.name}.qmd")
-        if self.settings.profile:
-            words += ["--profile", self.settings.profile]
-        for name, value in self.settings.one_off.items():
-            words += ["-P", f"{name}:{inline_yaml(value)}"]
+        """The page's last section: its notebooks, its parameters, and how to make it again."""
         links = [f"[`{p.name}.ipynb`](/notebooks/{p.name}.ipynb)" for p in self.plans.values()]
         self._show(
             "## Rerun this page {.unnumbered}",
-            f"The analysis is in {', '.join(links)}. Change a parameter for one run with "
+            f"The analysis is in {listed(links)}. Change a parameter for one run with "
             "`-P name:value`, or for good in `params.yml`.",
-            f"```sh\n{shlex.join(words)}\n```",
-            pipe_table(["Parameter", "Value", "Meaning"], rows, [False] * 3),
+            f"```sh\n{self._parameters.command(self.name)}\n```",
+            self._parameters.table(),
         )
-
-    def _values(self) -> dict[str, dict[str, Any]]:
-        """For each parameter that this page depends on, its value in each chapter."""
-        values: dict[str, dict[str, Any]] = defaultdict(dict)
-        for plan in reversed(self.lineage.values()):
-            for name, value in plan.params.items():
-                values[name][section_of(plan.name)] = value
-        return values
-
-    def _say_how_to_keep(self) -> None:
-        used, book, sections = self._values(), [], defaultdict(list)
-        for name, value in self.settings.one_off.items():
-            line = f"{name}: {inline_yaml(value)}"
-            if name not in used:
-                runner.say(f"\n  This chapter does not depend on '{name}'.")
-            elif option(name, "book_wide") or len(used[name]) > 1:
-                book.append(line)
-            else:
-                sections[next(iter(used[name]))].append(line)
-        lines = book + [f"{section}: {{{', '.join(kept)}}}" for section, kept in sections.items()]
-        if lines:
-            runner.say("\n  -P lasts for this run. To keep it, put this in params.yml:")
-            runner.say("\n".join(f"    {line}" for line in lines))
 
     def _collect(self) -> None:
         """Copy the runs' files to results/, and index their outputs. The first notebook wins."""

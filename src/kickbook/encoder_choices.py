@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from kickbook.learn.embeddings import EmbeddingEncoder
-from kickbook.learn.encoders import CrossFitted, on_categories, prepared, with_column_names
-from kickbook.learn.quick_classifiers import BinnedForest, Neighbours
+from kickbook.learn.encoders.classifiers import BinnedForest, Neighbours
+from kickbook.learn.encoders.embeddings import EmbeddingEncoder
+from kickbook.learn.encoders.wrappers import CrossFitted, on_categories, prepared, with_column_names
 from kickbook.learn.splits import Splitter
 
 

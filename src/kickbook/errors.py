@@ -1,6 +1,9 @@
 """The error that readers see as one line instead of a traceback."""
 
-from collections.abc import Iterable
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pydantic import ValidationError
@@ -12,6 +15,21 @@ class BookError(Exception):
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of the traceback.
         return [str(self)]
+
+
+@contextmanager
+def explaining_a_full_disk() -> Iterator[None]:
+    """A notebook's error arrives as text, so the text is what is searched."""
+    try:
+        yield
+    except (OSError, BookError) as error:
+        for cause in map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
+            if cause in str(error):
+                raise BookError(
+                    f"The disk is full ({cause}). Free some space and run this again: finished "
+                    "trials, fits and notebooks are kept."
+                ) from None
+        raise
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

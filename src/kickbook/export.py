@@ -1,9 +1,6 @@
 """The `model/` folder: the book's best model, and a manifest that describes it."""
 
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from kickbook import project
 from kickbook.errors import BookError
-from kickbook.learn.cache import code_version, library_versions
+from kickbook.learn.cache import code_version, library_versions, replacing
 from kickbook.plan import Plan
 from kickbook.settings import Settings
 from kickbook.study import Payoffs, Study
@@ -37,14 +34,6 @@ def folder() -> Path:
     return project.root() / "model"
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only once it is complete."""
-    with tempfile.TemporaryDirectory(prefix=".kickbook-", dir=path.parent) as scratch:
-        yield Path(scratch) / path.name
-        (Path(scratch) / path.name).replace(path)
-
-
 def read_manifest() -> Manifest:
     try:
         return Manifest.model_validate_json((folder() / "model.json").read_bytes())
@@ -67,7 +56,7 @@ def export(testing: Plan, described: dict[str, Any], settings: Settings, stand_i
     reasons: dict[Any, bool] = {
         "stand-in data": stand_in,
         "the quick profile": settings.profile == "quick",
-        "one-off parameters": bool(settings.one_off),
+        "one-off parameters": bool(settings.changes),
     }
     provisional = next((reason for reason, holds in reasons.items() if holds), None)
     if provisional and _holds_real_model():

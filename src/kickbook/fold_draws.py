@@ -6,16 +6,17 @@ A frame of draws has a line for each cell. Column 0 is the observed score, as `E
 import numpy as np
 import pandas as pd
 
+from kickbook.intervals import error_across_folds
+
 
 def draw_means(by_fold: pd.DataFrame, n_draws: int, random: np.random.Generator) -> pd.DataFrame:
     """Plausible means of cells (lines) that were scored on the same k folds (columns).
 
-    The draws are multivariate t, so any difference of cells gets the paired t interval, with
-    Nadeau and Bengio's 1/k + 1/(k − 1) in place of 1/k because training rows overlap.
+    The draws are multivariate t, so any difference of cells gets the paired t interval.
     """
     k, means = by_fold.shape[1], by_fold.to_numpy().mean(axis=1, keepdims=True)
     luck = random.standard_normal((k, n_draws)) / np.sqrt(random.chisquare(k - 1, n_draws))
-    shifts = (by_fold.to_numpy() - means) @ luck * np.sqrt(1 / k + 1 / (k - 1))
+    shifts = (by_fold.to_numpy() - means) @ luck * error_across_folds(k, k)
     return pd.DataFrame(np.hstack([means, means + shifts]), by_fold.index)
 
 

@@ -94,6 +94,20 @@ class Bootstrap:
     def mean(self, values: ArrayLike) -> Estimate:
         return self.ratio(values, np.ones(len(self.cluster)))
 
+    def balanced_mean(self, values: ArrayLike, y: ArrayLike) -> Estimate:
+        """The mean of the two classes' means."""
+        values, y = np.asarray(values), np.asarray(y)
+        by_class = [divide(self.totals(values * at), self.totals(at)) for at in (y, 1 - y)]
+        return Estimate.of(np.mean(by_class, axis=0))
+
+
+def error_across_folds(n_scores: int, n_folds: int) -> float:
+    """The standard error of cross-validated scores' mean, in units of their standard deviation.
+
+    The second term is Nadeau and Bengio's, for the training rows that the folds share.
+    """
+    return (1 / n_scores + 1 / (n_folds - 1)) ** 0.5
+
 
 def divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return numerator / np.where(denominator == 0, np.inf, denominator)

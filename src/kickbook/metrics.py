@@ -49,9 +49,12 @@ def auc(bootstrap: Bootstrap, y: ArrayLike, risk: ArrayLike) -> Estimate:
     return _by_rank(bootstrap, y, risk, statistic)
 
 
+def row_losses(y: ArrayLike, risk: ArrayLike) -> np.ndarray:
+    return -np.log(np.where(np.asarray(y) == 1, risk, 1 - np.asarray(risk)).clip(1e-15))
+
+
 def log_loss(bootstrap: Bootstrap, y: ArrayLike, risk: ArrayLike) -> Estimate:
-    of_truth = np.where(np.asarray(y) == 1, risk, 1 - np.asarray(risk))
-    return bootstrap.mean(-np.log(of_truth.clip(1e-15)))
+    return bootstrap.mean(row_losses(y, risk))
 
 
 def brier(bootstrap: Bootstrap, y: ArrayLike, risk: ArrayLike) -> Estimate:
@@ -59,10 +62,7 @@ def brier(bootstrap: Bootstrap, y: ArrayLike, risk: ArrayLike) -> Estimate:
 
 
 def weighted_brier(bootstrap: Bootstrap, y: ArrayLike, risk: ArrayLike) -> Estimate:
-    """The mean of the two classes' Brier scores."""
-    y, errors = np.asarray(y), (np.asarray(risk) - np.asarray(y)) ** 2
-    by_class = [divide(bootstrap.totals(errors * at), bootstrap.totals(at)) for at in (y, 1 - y)]
-    return Estimate.of(np.mean(by_class, axis=0))
+    return bootstrap.balanced_mean((np.asarray(risk) - np.asarray(y)) ** 2, y)
 
 
 def skill(score: Estimate, reference: Estimate | float) -> Estimate:

@@ -36,6 +36,7 @@ NAMES = {
     "auc": "AUC",
     "f1": "F1",
     "l1_ratio": "L1 ratio",
+    "brier": "Brier",
 }
 
 
@@ -44,7 +45,8 @@ def readable(key: str) -> str:
     if key in NAMES:
         return NAMES[key]
     text = " ".join(
-        NAMES[word] if word in ("auc", "f1", "xgboost") else word for word in key.split("_")
+        NAMES[word] if word in ("auc", "brier", "f1", "xgboost") else word
+        for word in key.split("_")
     )
     return text[:1].upper() + text[1:]
 

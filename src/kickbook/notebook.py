@@ -14,7 +14,8 @@ from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from kickbook import datasets, plots, project, runner, tables
-from kickbook.learn import cache
+from kickbook.learn import cache, parallel
+from kickbook.machines import check_machines
 from kickbook.notebook_file import NotebookFile, section_of
 from kickbook.plan import Plan, Planner
 from kickbook.settings import Settings, given_in
@@ -33,6 +34,7 @@ class Run:
             # On a second run in one kernel, other variables may share a parameter's name.
             given = given_in(namespace, NotebookFile.read(name).parameters)
             self.plan = Planner(Settings.load(given)).plan(name)
+            check_machines([self.plan])
             for needed in self.plan.upstream.values():
                 runner.ensure(needed)
             self.folder = project.root() / "results" / section_of(name)
@@ -42,6 +44,7 @@ class Run:
         self.study, self.files = self.plan.study, self.plan.files
         self._facts: dict[str, Any] = {}
         cache.keep_in(project.cache())
+        parallel.send_to(self.plan.scheduler)
         plots.use_theme()
 
     def load(self, notebook: str, name: str) -> Any:

@@ -51,6 +51,12 @@ class Params(BaseModel):
     split_seed: int = param(1923, "Picks the test rows", book_wide=True, ge=0, le=MAX_SEED)
     n_folds: int = param(3, "Cross-validation folds for tuning", book_wide=True, ge=2, le=20)
 
+    # Where the work is done
+    scheduler: str | None = param(
+        None, "A Dask scheduler's address; by default this machine works alone", book_wide=True
+    )
+    device: Literal["cpu", "cuda"] = param("cpu", "Where XGBoost and the networks train")
+
     # Searching and judging
     seed: int = param(1923, "Drives folds, searches, models and resampling", ge=0, le=MAX_SEED)
     n_trials: int = param(40, "Tuning trials for a model", quick=6, full=500, ge=1, le=10_000)
@@ -93,8 +99,11 @@ class Params(BaseModel):
         ge=20,
         le=100_000,
     )
+    n_doublings: int = param(
+        0, "Times that an unconverged fit is rerun with twice the draws", full=2, ge=0, le=5
+    )
     weight_cap: float = param(
-        3.0, "The largest size of a Student-t weight; the study has no limit", gt=0, le=1e9
+        3.0, "The largest size of a Student-t weight; the study has no limit", gt=0, le=10**9
     )
     icr_epochs: int = param(
         70, "The most epochs for an ICR network", quick=6, full=200, ge=2, le=10_000

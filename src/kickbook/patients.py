@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
 from kickbook.errors import BookError
-from kickbook.learn.bayes import GROUP
+from kickbook.learn.icr.bayes import GROUP
 from kickbook.reading import read_new_rows, read_study
 from kickbook.study import Study
 

@@ -29,6 +29,8 @@ class Plan:
     # None for a dataset that can't be had. A study's own table is under "data".
     files: dict[str, Path | None]
     upstream: dict[str, "Plan"]
+    # Not in the key or among the parameters, since it changes no result.
+    scheduler: str | None
 
     @property
     def folder(self) -> Path:
@@ -70,7 +72,9 @@ class Planner:
             self._common,
         ]
         key = hashlib.sha256(json.dumps(ingredients).encode()).hexdigest()[:16]
-        return Plan(name, key, params, self.study, files, upstream)
+        return Plan(
+            name, key, params, self.study, files, upstream, self.settings.value("scheduler")
+        )
 
     def _locate(self, dataset: str) -> Path | None:
         return datasets.locate(datasets.describe(dataset), self.settings.profile == "full")

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
@@ -24,8 +26,19 @@ COLOURS = {
     "lightgbm": SKY,
     "catboost": RED,
     "blend": BLACK,
+    # Beyond those, Paul Tol's muted palette, which is made for the same readers.
+    "knn": "#882255",
+    "forest": "#999933",
+    "random_forest": "#999933",
+    "forest_plus": "#117733",
+    "naive_bayes": "#DDCC77",
+    "bayes_interactions": "#44AA99",
+    "bayes_squares": "#88CCEE",
+    "bayes_horseshoe": "#332288",
+    "plain_net": "#AA4499",
+    "mixture_net": "#CC6677",
 }
-WIDTH = 7.5
+WIDTH = 7.0
 
 
 def use_theme() -> None:
@@ -78,16 +91,31 @@ def legend_above(figure: Figure, ax: Axes, columns: int = 3) -> None:
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
 
 
-def intervals(ax: Axes, estimates: Mapping[str, Estimate], zero: bool = False) -> None:
-    """A dot and a bar for each estimate, from the top down. Models get their colour and name."""
+def intervals(
+    ax: Axes, estimates: Mapping[str, Estimate], zero: bool = False, model: str = ""
+) -> None:
+    """A dot and a bar for each estimate, from the top down.
+
+    Models get their colour and name. Other lines get the colour of the `model` they describe.
+    """
     for position, (name, estimate) in enumerate(estimates.items()):
-        colour = COLOURS.get(name, BLUE)
+        colour = COLOURS.get(name) or style(model)["color"]
         ax.hlines(position, estimate.low, estimate.high, color=colour, linewidth=2)
         ax.plot(estimate.value, position, "o", color=colour)
     labels = [readable(name) if name in COLOURS else name for name in estimates]
     ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5))
     if zero:
         ax.axvline(0, color=GREY, linewidth=1)
+
+
+def largest(values: pd.Series, label: str, n: int = 15, model: str = "") -> Figure:
+    """Bars for the values furthest from zero. With both signs, red is up and blue is down."""
+    shown = values.iloc[np.argsort(-values.abs().to_numpy(), kind="stable")[:n][::-1]]
+    colours = np.where(shown > 0, RED, BLUE) if values.min() < 0 else style(model)["color"]
+    figure, ax = canvas(height=1 + 0.23 * max(len(shown), 3))
+    ax.barh(shown.index, shown, color=colours)
+    ax.set_xlabel(label)
+    return figure
 
 
 def save(figure: Figure, path: Path) -> None:

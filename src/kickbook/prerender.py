@@ -2,14 +2,19 @@
 
 import sys
 
-from kickbook import datasets
+from kickbook import datasets, edition
 from kickbook.errors import BookError
-from kickbook.settings import Settings
+from kickbook.settings import Settings, named_profiles
 
 
 def main() -> None:
     datasets.forget_outages()
     settings = Settings.load()
+    if edition.PROFILE in named_profiles():
+        if settings.profile:
+            raise BookError(f"Choose one profile, not {settings.profile} and {edition.PROFILE}.")
+        edition.thaw()
+        return
     study = settings.study()
     if settings.profile == "full":
         for name, dataset in datasets.catalogue().items():

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from kickbook.errors import BookError
-from kickbook.intervals import Estimate
+from kickbook.intervals import Estimate, error_across_folds
 from kickbook.learn.splits import Split, Splitter
 from kickbook.names import in_sentence
 
@@ -50,7 +50,7 @@ class RepeatedFolds:
     def estimate(self, scores: ArrayLike, least: float = -np.inf, most: float = np.inf) -> Estimate:
         """The mean of folds' scores or differences, with Nadeau and Bengio's 95% interval."""
         scores = np.asarray(scores)
-        error = scores.std(ddof=1) * np.sqrt(1 / len(scores) + 1 / (self.n_folds - 1))
+        error = scores.std(ddof=1) * error_across_folds(len(scores), self.n_folds)
         mean, reach = scores.mean(), stats.t.ppf(0.975, len(scores) - 1) * error
         return Estimate(*(mean + np.array([0, -reach, reach])).clip(least, most).tolist())
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TextIO
 
 from kickbook import project
-from kickbook.errors import BookError
+from kickbook.errors import BookError, explaining_a_full_disk
+from kickbook.machines import check_machines
 from kickbook.plan import Plan
 
 # Tells a notebook's kernel which unfinished run it is filling.
@@ -32,8 +33,10 @@ def say(message: str) -> None:
 
 def ensure(plan: Plan) -> None:
     """Make the run and those before it, unless they exist."""
-    for step in plan.lineage().values():
-        if not step.folder.exists():
+    missing = [step for step in plan.lineage().values() if not step.folder.exists()]
+    with explaining_a_full_disk():
+        check_machines(missing)
+        for step in missing:
             _make(step)
 
 

@@ -22,7 +22,13 @@ NOTEBOOKS = [
     *["prepare_table", "blend", *CHAPTERS[len(MODELS) + 1 :]],
     *[f"tune_{model.replace('-', '_')}" for model in MODELS],
 ]
-EVERY_BOOK = ["_quarto-quick.yml", "_quarto-full.yml", "params.yml", "chapters/theme.scss"]
+EVERY_BOOK = [
+    "_quarto-quick.yml",
+    "_quarto-full.yml",
+    "params.yml",
+    "chapters/*.scss",
+    "chapters/references.*",
+]
 SHARED_INCLUDE = re.compile(r"\{\{< include (_\S+) >")
 CAR_ONLY_INCLUDE = re.compile(r"^\{\{< include cars/.*>\}\}\n\n?", re.MULTILINE)
 
@@ -78,7 +84,10 @@ def own_book(folder: Path, study_text: str) -> dict[str, str]:
     chapters = [f"chapters/{name}.qmd" for name in CHAPTERS]
     quarto = yaml.safe_load((_sources() / "_quarto.yml").read_bytes())
     title = re.sub(r"[\W_]+", " ", folder.resolve().name).strip().capitalize() or "A study"
-    quarto["book"] = {"title": title, "chapters": ["index.qmd", *chapters]}
+    quarto["book"] = {
+        "title": title,
+        "chapters": ["index.qmd", *chapters, "chapters/references.qmd"],
+    }
     prose = _read(*chapters)
     prose |= _read(
         *(f"chapters/{name}" for name in SHARED_INCLUDE.findall("".join(prose.values())))

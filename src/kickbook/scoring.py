@@ -5,29 +5,34 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from kickbook import export, tables
 from kickbook.decisions import Stakes
 from kickbook.errors import BookError
 from kickbook.learn.binning import DRIFTED
-from kickbook.learn.cache import code_version
+from kickbook.learn.cache import code_version, replacing
 from kickbook.learn.scorer import N_REASONS, Scorer
 from kickbook.names import in_sentence
 from kickbook.reading import read_new_rows
 from kickbook.study import FileFormat
 
-CHUNK_ROWS = 25_000
+CHUNK_ROWS = 16_000
 MIN_ROWS_FOR_DRIFT = 200
 
 
-def _load() -> tuple[export.Manifest, Scorer]:
+def _current_manifest() -> export.Manifest:
     manifest = export.read_manifest()
     if manifest.code != code_version():
         raise BookError(
             f"The model was made with other versions of kickbook or its libraries. {export.REBUILD}"
         )
+    return manifest
+
+
+def _load(manifest: export.Manifest) -> Scorer:
     try:
-        return manifest, pickle.loads((export.folder() / manifest.file).read_bytes())
+        return pickle.loads((export.folder() / manifest.file).read_bytes())
     except (OSError, EOFError, pickle.UnpicklingError):
         raise BookError(f"The model's file is missing or damaged. {export.REBUILD}") from None
 
@@ -60,7 +65,7 @@ def _findings(rows: pd.DataFrame, scorer: Scorer) -> list[str]:
 
 def score_file(source: Path, out: Path, file: FileFormat) -> list[str]:
     """Write a line to `out` for each row of `source`. Returns the lines of a report."""
-    manifest, scorer = _load()
+    manifest = _current_manifest()
     if out.exists() and source.exists() and out.samefile(source):
         raise BookError("--out names the file that is being scored. Choose another.")
     if out.is_dir() or not out.parent.is_dir():
@@ -68,6 +73,9 @@ def score_file(source: Path, out: Path, file: FileFormat) -> list[str]:
     study = manifest.study
     priced = [study.amount] if manifest.payoffs and study.amount else []
     rows = read_new_rows(source, study, list(dict.fromkeys([*manifest.inputs, *priced])), file)
+    # The memory that held the file's text is handed back before the model's libraries need theirs.
+    pyarrow.system_memory_pool().release_unused()
+    scorer = _load(manifest)
     chunks = [scorer.score(rows[at : at + CHUNK_ROWS]) for at in range(0, len(rows), CHUNK_ROWS)]
     risk, reasons = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
     scores = pd.DataFrame(
@@ -81,7 +89,7 @@ def score_file(source: Path, out: Path, file: FileFormat) -> list[str]:
     if study.id and study.id in rows:
         taken = study.id in ("row", *scores.columns)
         scores.insert(0, "id" if taken else study.id, rows[study.id])
-    with export.replacing(out) as path:
+    with replacing(out) as path:
         tables.write_csv(scores, path)
 
     report = [f"Scored {len(rows):,} rows with {in_sentence(manifest.model)}, into {out}."]

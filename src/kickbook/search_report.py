@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from kickbook import metrics, plots
 from kickbook.intervals import Bootstrap
 from kickbook.learn.folds import Training
+from kickbook.learn.trials import study_of
 from kickbook.learn.tuning import Search
 from kickbook.notebook import Run
 from kickbook.text import listed
@@ -49,8 +50,17 @@ def history(search: Search, colour: str) -> Figure:
     values = trials["value"].where(trials["state"] == "complete")
     best = (values.cummax() if search.model.maximize else values.cummin()).ffill()
     figure, ax = plots.canvas()
-    ax.plot(complete["trial"], complete["value"], "o", color=colour, label="Complete")
-    ax.plot(pruned["trial"], pruned["value"], "x", color=plots.GREY, label="Pruned (first fold)")
+    dots = {"markersize": 6 if len(trials) <= 100 else 3.5, "linestyle": ""}
+    ax.plot(
+        "trial",
+        "value",
+        data=pruned,
+        marker="x",
+        color=plots.GREY,
+        label="Pruned (first fold)",
+        **dots,
+    )
+    ax.plot("trial", "value", data=complete, marker="o", color=colour, label="Complete", **dots)
     ax.step(trials["trial"], best, where="post", color=plots.BLACK, label="Best so far")
     ax.set(xlabel="Trial", ylabel=search.model.metric.capitalize())
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -59,18 +69,18 @@ def history(search: Search, colour: str) -> Figure:
 
 
 def importance(search: Search) -> pd.Series:
-    """Each setting's share of what sets the good trials apart; empty with too few of them."""
-    if (search.trials()["state"] == "complete").sum() < 3:
+    """Each setting's share of what sets the good trials apart, on the fold that all of them ran."""
+    on_first_fold = [
+        optuna.trial.create_trial(
+            params=trial.params, distributions=search.space, value=trial.user_attrs["first_fold"]
+        )
+        for trial in search.study.get_trials(deepcopy=False)
+    ]
+    if len(on_first_fold) < 4:
         return pd.Series(dtype=float)
     evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.3)
-    return pd.Series(optuna.importance.get_param_importances(search.study, evaluator=evaluator))
-
-
-def importance_figure(shares: pd.Series, colour: str) -> Figure:
-    figure, ax = plots.canvas(height=1 + 0.35 * max(len(shares), 2))
-    ax.barh(shares.index[::-1], shares.to_numpy()[::-1], color=colour)
-    ax.set(xlabel="Share of importance", title="" if len(shares) else "Too few complete trials")
-    return figure
+    study = study_of(search.model, on_first_fold)
+    return pd.Series(optuna.importance.get_param_importances(study, evaluator=evaluator))
 
 
 def pruning(search: Search, colour: str) -> Figure:
@@ -78,7 +88,12 @@ def pruning(search: Search, colour: str) -> Figure:
     curves = []
     for trial in search.study.get_trials(deepcopy=False):
         curve, pruned = trial.user_attrs["curves"][0], trial.state.name == "PRUNED"
-        look = {"color": plots.GREY if pruned else colour, "linewidth": 1, "alpha": 0.8}
+        look = {
+            "color": plots.GREY if pruned else colour,
+            "linewidth": 1,
+            "alpha": 0.6,
+            "zorder": 3 - pruned,
+        }
         ax.plot(np.arange(1, len(curve) + 1), curve, marker="x" * pruned, markevery=[-1], **look)
         curves.append(curve)
     # A few wild first epochs would flatten everything else, so the axis spans the trials' bests.
@@ -110,7 +125,7 @@ def report_search(run: Run, search: Search, model: str) -> None:
     run.table("best_trials", leaders.drop(columns=["state", "epochs_run"]), default=".4g")
     run.row_table("trials", trials)
     run.figure("history", history(search, colour))
-    run.figure("importance", importance_figure(shares, colour))
+    run.figure("importance", plots.largest(shares, "Share of importance", model=model))
     run.figure("pruning", pruning(search, colour))
     run.figure("learning_curve", learning_curve(search, colour))
     edges = space.dropna(subset="on_edge")
@@ -126,7 +141,7 @@ def report_search(run: Run, search: Search, model: str) -> None:
         best_epochs=search.best.user_attrs["epochs"],
         leaders_spread=f"{np.ptp(leaders['value']):.4f}",
         n_leaders=len(leaders),
-        saved=f"{1 - trials['epochs_run'].mean() / complete['epochs_run'].mean():.0%}",
+        n_epochs=f"{trials['epochs_run'].sum():,}",
         most_important=shares.idxmax() if len(shares) else None,
         edges=listed([f"{line.setting} ({line.on_edge} end)" for line in edges.itertuples()]),
     )

@@ -31,8 +31,13 @@ def given_in(
     return {name: namespace.get(name) for name in names}
 
 
+def named_profiles() -> list[str]:
+    return [name for name in os.environ.get("QUARTO_PROFILE", "").split(",") if name]
+
+
 def current_profile() -> str | None:
-    named = [name for name in os.environ.get("QUARTO_PROFILE", "").split(",") if name]
+    """The one that sets the budgets."""
+    named = named_profiles()
     for name in named:
         if name not in PROFILES and not (project.root() / f"_quarto-{name}.yml").exists():
             raise BookError(f"Unknown profile '{name}'. {suggest(name, PROFILES)}")
@@ -84,6 +89,11 @@ class Settings:
                 return layer[name]
         from_profile = option(name, self.profile) if self.profile else None
         return Params.model_fields[name].default if from_profile is None else from_profile
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The one-off values that can change a result, which the place of the work can't."""
+        return {name: value for name, value in self.one_off.items() if name != "scheduler"}
 
     @property
     def study_path(self) -> Path:

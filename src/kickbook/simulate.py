@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kickbook.learn.car_cleaning import BODY_STYLES, VALUATIONS
+from kickbook.learn.cars.cleaning import BODY_STYLES, VALUATIONS
 
 # The market is the same for every seed, so that two samples come from one population.
 MARKET_SEED = 2011

@@ -2,7 +2,10 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Iterable
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +22,13 @@ def keep_in(folder: Path | None) -> None:
     _home = folder
 
 
+def scratch() -> Path | None:
+    """Where passing copies of rows go, so that a killed render leaves none outside the book."""
+    if _home:
+        (_home / "scratch").mkdir(parents=True, exist_ok=True)
+    return _home and _home / "scratch"
+
+
 def hash_files(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in sorted(paths):
@@ -32,7 +42,10 @@ def library_versions() -> dict[str, str]:
     versions = {}
     for requirement in map(Requirement, metadata.requires("kickbook") or []):
         if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
-            versions[requirement.name] = metadata.version(requirement.name)
+            # An environment for a GPU has xgboost in place of xgboost-cpu.
+            for name in {requirement.name, requirement.name.removesuffix("-cpu")}:
+                with suppress(metadata.PackageNotFoundError):
+                    versions[requirement.name] = metadata.version(name)
     return versions
 
 
@@ -74,27 +87,34 @@ def _contents(value: Any) -> Any:
     return value
 
 
-def _result(key: str, compute: Callable[[], Any]) -> Any:
-    return compute()
-
-
 class Shelf:
-    """One folder of the cache. `kickbook clean` empties "fits" and keeps "studies"."""
+    """One folder of the cache. `kickbook clean` empties "fits" and keeps "studies".
+
+    `joblib.Memory` would only warn of a full disk, and carry on without storing anything.
+    """
 
     def __init__(self, name: str = "fits") -> None:
-        import joblib
-
-        location = _home and _home / name / code_version()
-        self._result = joblib.Memory(location, verbose=0).cache(_result, ignore=["compute"])
+        self.folder = _home and _home / name / code_version()
 
     def __contains__(self, key: str) -> bool:
-        return bool(self._result.check_call_in_cache(key, None))
+        return bool(self.folder and (self.folder / f"{key}.pkl").exists())
 
-    def get[T](self, key: str, compute: Callable[[], T]) -> T:
-        """The stored result, or else `compute()`, which is then stored."""
-        return self._result(key, compute)
+    def __getitem__(self, key: str) -> Any:
+        assert self.folder
+        return pickle.loads((self.folder / f"{key}.pkl").read_bytes())
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        import cloudpickle
+
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with replacing(self.folder / f"{key}.pkl") as path:
+                path.write_bytes(cloudpickle.dumps(value))
 
 
-def cached[T](function: Callable[..., T], *args: Any) -> T:
-    """`function(*args)`, computed in this process unless it is stored."""
-    return Shelf().get(fingerprint([function, args]), lambda: function(*args))
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is complete."""
+    with tempfile.TemporaryDirectory(prefix=".kickbook-", dir=path.parent) as folder:
+        yield Path(folder) / path.name
+        (Path(folder) / path.name).replace(path)

@@ -1,7 +1,7 @@
 """A strictly increasing map from any model's scores to probabilities."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,6 +61,12 @@ class Calibrator(BaseEstimator):
         low, high = np.r_[-np.inf, self.knots_], np.r_[self.knots_, np.inf]
         pieces = np.clip(scores[:, None], low, high) - np.clip(self.center_, low, high)
         return np.column_stack([np.ones(len(scores)), pieces / self.scale_])
+
+
+def even_odds(risk: Any, prior: float) -> Any:
+    """The probability if the classes were equally common, from one where `prior` is positive."""
+    positive, negative = risk / prior, (1 - risk) / (1 - prior)
+    return positive / (positive + negative)
 
 
 def cross_fit(

@@ -35,7 +35,7 @@ class Fold:
     X: Any
     y: np.ndarray
     X_valid: Any = None
-    y_valid: np.ndarray = field(default_factory=lambda: np.empty(0))
+    y_valid: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     valid: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     preprocessor: Any = field(default=None, compare=False)
     _memo: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)

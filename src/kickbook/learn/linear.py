@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import sklearn
+from scipy import sparse
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import SGDClassifier
 from sklearn.preprocessing import FunctionTransformer
@@ -13,58 +14,55 @@ from kickbook.learn.stepwise import Stepwise, Watch, class_weights, log_losses
 
 
 class Logistic(Stepwise):
-    """Elastic-net logistic regression. `average` predicts with the mean of all past weights."""
+    """Elastic-net logistic regression. It predicts with the mean of all its past weights."""
 
     metric = "weighted log loss"
+    # The mean of the weights improves smoothly, so a stall is soon beyond doubt.
+    patience = 2
+    pruning_range = (2, 6)
     loss: ClassVar[str] = "log_loss"
 
     def __init__(
-        self,
-        alpha: float = 1e-3,
-        l1_ratio: float = 0.0,
-        average: bool = True,
-        balanced: bool = True,
-        epochs: int = 200,
-        seed: int = 0,
+        self, alpha: float = 1e-3, l1_ratio: float = 0.0, epochs: int = 200, seed: int = 0
     ) -> None:
         self.alpha = alpha
         self.l1_ratio = l1_ratio
-        self.average = average
-        self.balanced = balanced
         self.epochs = epochs
         self.seed = seed
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
-        self.basis_, X, X_valid = fold.derive((self.loss, self.seed), lambda: self._expand(fold))
+        self.basis_, rows = fold.derive((self.loss, self.seed), lambda: self._expand(fold))
         self.sgd_ = SGDClassifier(
             self.loss,
             penalty="elasticnet",
             alpha=self.alpha,
             l1_ratio=self.l1_ratio,
             # The first epoch's steps are too wild to be worth averaging.
-            average=self.average and len(X),
-            random_state=self.seed,
+            average=len(rows.y),
+            shuffle=False,
         )
-        weights = class_weights(fold.y, self.balanced)
+        weights, valid_weights = class_weights(rows.y), class_weights(rows.y_valid)
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             for _ in range(self.epochs):
-                self.sgd_.partial_fit(X, fold.y, self.classes_, weights)
-                if watch and watch(self._validate(X_valid, fold.y_valid)):
-                    break
+                self.sgd_.partial_fit(rows.X, rows.y, self.classes_, weights)
+                if watch:
+                    losses = self._losses(self.sgd_.decision_function(rows.X_valid), rows.y_valid)
+                    if watch(float(np.average(losses, weights=valid_weights))):
+                        break
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         # Double precision, so that a row's score doesn't depend on the batch around it.
         return self.sgd_.decision_function(self.basis_.transform(np.asarray(X, dtype=float)))
 
-    def _expand(self, fold: Fold) -> tuple[Any, np.ndarray, np.ndarray | None]:
+    def _expand(self, fold: Fold) -> tuple[Any, Fold]:
+        """Shuffled once, because reading rows in order is faster; sparse if that is faster too."""
         basis = self._basis().fit(fold.X)
+        order = np.random.default_rng(self.seed).permutation(len(fold.y))
+        X = basis.transform(fold.X[order])
+        X = sparse.csr_array(X) if np.count_nonzero(X) < X.size / 2 else X
         X_valid = None if fold.X_valid is None else basis.transform(fold.X_valid)
-        return basis, basis.transform(fold.X), X_valid
-
-    def _validate(self, X: Any, y: np.ndarray) -> float:
-        losses = self._losses(self.sgd_.decision_function(X), y)
-        return float(np.average(losses, weights=class_weights(y, self.balanced)))
+        return basis, Fold(X, fold.y[order], X_valid, fold.y_valid)
 
     def _basis(self) -> Any:
         return FunctionTransformer()

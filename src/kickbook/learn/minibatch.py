@@ -24,6 +24,9 @@ class MinibatchModule(lightning.LightningModule):
     def loss(self, *batch: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError
 
+    def after_step(self) -> None:
+        """Called whenever the weights have changed."""
+
     def training_step(self, batches: Callable[[], Iterator[Sequence[torch.Tensor]]]) -> None:
         (optimizer,) = self.trainer.optimizers
         schedulers: Any = [config.scheduler for config in self.trainer.lr_scheduler_configs]
@@ -31,6 +34,7 @@ class MinibatchModule(lightning.LightningModule):
             optimizer.zero_grad()
             self.loss(*batch).backward()
             optimizer.step()
+            self.after_step()
             for scheduler in schedulers:
                 scheduler.step()
 
@@ -54,27 +58,43 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def train(
     module: MinibatchModule,
     tensors: Sequence[torch.Tensor],
     epochs: int,
     batch_size: int,
     should_stop: Callable[[], bool] | None = None,
+    device: str = "cpu",
 ) -> None:
-    """Train in place. `should_stop` is asked after each epoch, in evaluation mode."""
+    """Train in place. `should_stop` is asked after each epoch, in evaluation mode.
+
+    The module is on `device` while it trains, and Lightning then moves it back to the processor.
+    """
+    tensors = [tensor.to(device) for tensor in tensors]
 
     def batches() -> Iterator[Sequence[torch.Tensor]]:
-        for rows in torch.randperm(len(tensors[0])).split(batch_size):
+        for rows in torch.randperm(len(tensors[0])).to(device).split(batch_size):
             yield [tensor.index_select(0, rows) for tensor in tensors]
 
     # Lightning announces its hardware, and each stop, once for every fit.
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
-    with warnings.catch_warnings():
+    # Weight decay drives idle weights so near to zero that arithmetic on them would crawl.
+    with warnings.catch_warnings(), _flushing_denormals():
         warnings.filterwarnings("ignore", "GPU available but not used")
         # Lightning 2.6 itself still calls this deprecated part of torch.
         warnings.filterwarnings("ignore", r"`isinstance\(treespec, LeafSpec\)` is deprecated")
         trainer = lightning.Trainer(
-            accelerator="cpu",
+            accelerator=device,
+            devices=1,
             max_epochs=epochs,
             callbacks=[_AfterEpoch(should_stop)] if should_stop else [],
             barebones=True,

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import logsigmoid
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torchmetrics.functional.classification import binary_average_precision
 
 from kickbook.learn.folds import Fold
@@ -36,9 +37,16 @@ def selu_layers(n_inputs: int, n_layers: int, width: int, dropout: float) -> nn.
 
 
 class FocalModule(MinibatchModule):
-    def __init__(self, layers: nn.Sequential, settings: "NeuralNet") -> None:
+    """`averaged` follows the weights with a moving average over about `memory` steps."""
+
+    def __init__(self, layers: nn.Sequential, settings: "NeuralNet", memory: float) -> None:
         super().__init__()
         self.layers, self.settings = layers, settings
+        self.averaged = copy.deepcopy(layers).requires_grad_(False)
+        self.update_average = get_ema_multi_avg_fn(1 - 1 / max(memory, 1))
+
+    def after_step(self) -> None:
+        self.update_average(list(self.averaged.parameters()), list(self.layers.parameters()), None)
 
     def loss(self, *batch: torch.Tensor) -> torch.Tensor:
         X, y = batch
@@ -46,7 +54,7 @@ class FocalModule(MinibatchModule):
 
     def configure_optimizers(self) -> Any:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
-        adam = torch.optim.Adam(self.parameters(), rate, weight_decay=decay, fused=True)
+        adam = torch.optim.Adam(self.layers.parameters(), rate, weight_decay=decay, fused=True)
         cycle = torch.optim.lr_scheduler.CyclicLR(
             adam, rate, 5 * rate, 200, mode="exp_range", gamma=0.99995, cycle_momentum=False
         )
@@ -54,9 +62,13 @@ class FocalModule(MinibatchModule):
 
 
 class NeuralNet(Stepwise):
+    """It predicts with a moving average of its weights over about `averaging` epochs."""
+
     # The loss's own shape is tuned, so its values can't compare trials.
     metric = "average precision"
     maximize = True
+    patience = 6
+    pruning_range = (2, 6)
 
     def __init__(
         self,
@@ -68,8 +80,10 @@ class NeuralNet(Stepwise):
         focal_alpha: float = 0.5,
         focal_gamma: float = 0.0,
         batch_size: int = 1024,
+        averaging: float = 1.0,
         epochs: int = 100,
         seed: int = 0,
+        device: str = "cpu",
     ) -> None:
         self.n_layers = n_layers
         self.log2_width = log2_width
@@ -79,22 +93,25 @@ class NeuralNet(Stepwise):
         self.focal_alpha = focal_alpha
         self.focal_gamma = focal_gamma
         self.batch_size = batch_size
+        self.averaging = averaging
         self.epochs = epochs
         self.seed = seed
+        self.device = device
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
         def should_stop() -> bool:
             assert watch
-            risk = self.layers_(torch.from_numpy(fold.X_valid)).sigmoid()
+            risk = self.layers_(torch.from_numpy(fold.X_valid).to(self.device)).sigmoid().cpu()
             y = torch.from_numpy(fold.y_valid)
             return watch(binary_average_precision(risk, y, validate_args=False).item())
 
         tensors = [torch.from_numpy(fold.X), torch.tensor(fold.y, dtype=torch.float32)]
         with seeded(self.seed):
             width = 2**self.log2_width
-            self.layers_ = selu_layers(fold.X.shape[1], self.n_layers, width, self.dropout)
-            module = FocalModule(self.layers_, self)
-            train(module, tensors, self.epochs, self.batch_size, watch and should_stop)
+            layers = selu_layers(fold.X.shape[1], self.n_layers, width, self.dropout)
+            module = FocalModule(layers, self, self.averaging * len(fold.y) / self.batch_size)
+            self.layers_ = module.averaged
+            train(module, tensors, self.epochs, self.batch_size, watch and should_stop, self.device)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

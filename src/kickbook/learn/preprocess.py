@@ -7,7 +7,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
-from kickbook.learn.levels import LevelEncoder, numbers_of
+from kickbook.learn.blend.levels import LevelEncoder, numbers_of
 from kickbook.learn.splits import Splitter
 
 

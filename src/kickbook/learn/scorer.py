@@ -1,12 +1,14 @@
 """What scoring new rows needs: the model, an explainer, and a summary of the training rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from kickbook.learn.binning import Bins, stability_index
+from kickbook.learn.blend.reasons import PathCredits
 from kickbook.learn.final import RiskModel
 from kickbook.learn.preprocess import fold_case
 
@@ -30,6 +32,11 @@ class Scorer:
         levels = {c: pd.Index(inputs[c].dropna().unique()) for c in inputs.select_dtypes("str")}
         return cls(model, blend, bins, shares, levels, 0 if amounts is None else amounts.median())
 
+    @cached_property
+    def _credits(self) -> PathCredits:
+        member = self.blend.classifier.members["lightgbm"]
+        return PathCredits(member, self.blend.preprocessor[-1].sources_)
+
     def score(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Each row's probability, and its main reasons by the blend's LightGBM member."""
         features = self.blend.preprocessor.transform(rows)
@@ -37,8 +44,7 @@ class Scorer:
             risk = self.blend.calibrator.predict(self.blend.classifier.decision_function(features))
         else:
             risk = self.model.predict_proba(rows)[:, 1]
-        effects = self.blend.classifier.members["lightgbm"].path_contributions(features)
-        effects = effects.T.groupby(self.blend.preprocessor[-1].sources_, sort=False).sum().T
+        effects = self._credits.of(features)
         # Padding, for a table with fewer columns than reasons.
         values = np.pad(effects.to_numpy(), [(0, 0), (0, N_REASONS)])
         names = [*effects.columns, *[""] * N_REASONS]
@@ -51,13 +57,13 @@ class Scorer:
 
     def unseen(self, rows: pd.DataFrame) -> pd.Series:
         """For each category, the number of rows with a level that training never saw."""
-        rows = fold_case(rows[list(self.levels)])
-        counts = {c: (~rows[c].dropna().isin(known)).sum() for c, known in self.levels.items()}
+        counts = {
+            column: (~fold_case(rows[[column]])[column].dropna().isin(known)).sum()
+            for column, known in self.levels.items()
+        }
         return pd.Series(counts, dtype=int)
 
     def drift(self, rows: pd.DataFrame) -> pd.Series:
-        rows = fold_case(rows[list(self.bins)])
-        now = {column: bins.shares(rows[column]) for column, bins in self.bins.items()}
-        return pd.Series(
-            {column: stability_index(self.shares[column], now[column]) for column in now}
-        )
+        # A column at a time, so that a large file is never copied whole.
+        now = {c: bins.shares(fold_case(rows[[c]])[c]) for c, bins in self.bins.items()}
+        return pd.Series({c: stability_index(self.shares[c], now[c]) for c in now})

@@ -40,10 +40,14 @@ class Stepwise(Classifier):
     patience: ClassVar[int] = 10
     tolerance: ClassVar[float] = 1e-4
     # Hyperband compares trials between these numbers of epochs.
-    pruning_range: ClassVar[tuple[int, int]] = (2, 54)
+    pruning_range: ClassVar[tuple[int, int]] = (2, 18)
 
     epochs: int
     seed: int
+
+    def gain(self, score: float, other: float) -> float:
+        """By how much one validation score is better than another."""
+        return score - other if self.maximize else other - score
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
         """Train for `epochs`, or until `watch` has seen enough."""
@@ -53,12 +57,12 @@ class Stepwise(Classifier):
         return self.train(Fold(np.ascontiguousarray(X, dtype=np.float32), np.asarray(y)))
 
 
-def class_weights(y: np.ndarray, balanced: bool = True) -> np.ndarray:
+def class_weights(y: np.ndarray) -> np.ndarray:
     """A weight for each row that gives both classes the same total, with a mean of 1."""
-    if not balanced:
-        return np.ones(len(y))
     return (len(y) / (2 * np.maximum(np.bincount(y, minlength=2), 1)))[y]
 
 
 def log_losses(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return np.logaddexp(0, (1 - 2 * y) * logits)
+    # Several times as fast as `np.logaddexp`, and it is called after every epoch.
+    wrongness = np.where(y == 1, -logits, logits)
+    return np.maximum(wrongness, 0) + np.log1p(np.exp(-np.abs(wrongness)))

@@ -16,6 +16,7 @@ from kickbook.reading.limits import check_limit
 from kickbook.study import FileFormat
 
 TOP_CHARACTERS = 1_000_000
+BATCH_ROWS = 2**16
 PROBLEMS = {
     "MISSING COLUMNS": "has fewer cells than the header: it is cut off, or a note to delete.",
     "TOO MANY COLUMNS": "has more cells than the header. Quote any cell that holds the delimiter.",
@@ -69,16 +70,22 @@ def _parse(text: str, start: int, delimiter: str, width: int, rows_above: int) -
             for at in range(start, len(text), TOP_CHARACTERS):
                 stream.write(text[at : at + TOP_CHARACTERS].encode())
         database.execute("SET enable_progress_bar = false")
-        cells = database.read_csv(
-            body,
-            auto_detect=False,
-            header=False,
-            delimiter=delimiter,
-            quotechar='"',
-            escapechar='"',
-            columns={str(position): "VARCHAR" for position in range(width)},
-            store_rejects=True,
-        ).to_arrow_table()
+        # In the layout that pandas uses, and streamed, so that the cells are held only once.
+        database.execute("SET arrow_large_buffer_size = true")
+        cells = (
+            database.read_csv(
+                body,
+                auto_detect=False,
+                header=False,
+                delimiter=delimiter,
+                quotechar='"',
+                escapechar='"',
+                columns={str(position): "VARCHAR" for position in range(width)},
+                store_rejects=True,
+            )
+            .to_arrow_reader(BATCH_ROWS)
+            .read_all()
+        )
         rejected = database.sql(
             "SELECT line, error_type FROM reject_errors"
             " WHERE regexp_matches(csv_line, '[^\\s,;|]') ORDER BY line LIMIT 1"

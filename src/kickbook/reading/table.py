@@ -105,7 +105,7 @@ def read_table(
         empty = empty[column.spread(column.text.isna())]
         if empty.empty:
             break
-    cells = cells.drop(empty).reset_index(drop=True).rename_axis("row")
+    cells = (cells.drop(empty) if len(empty) else cells).reset_index(drop=True).rename_axis("row")
     if cells.empty:
         raise BookError("The file is empty: it has no data rows.")
     last = Column("", cells.iloc[-1].astype(object), [])

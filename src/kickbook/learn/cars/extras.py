@@ -6,9 +6,9 @@ import pandas as pd
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from kickbook.learn.car_cleaning import VALUATIONS, CarCleaner
-from kickbook.learn.car_features import engineer
-from kickbook.learn.levels import LevelEncoder
+from kickbook.learn.blend.levels import LevelEncoder
+from kickbook.learn.cars.cleaning import VALUATIONS, CarCleaner
+from kickbook.learn.cars.features import engineer
 from kickbook.learn.splits import Splitter
 
 CATEGORIES = [

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from kickbook.learn.excess_risk import baseline_risk, excess_by_level
+from kickbook.learn.blend.excess_risk import baseline_risk, excess_by_level
 from kickbook.learn.splits import Splitter
 from kickbook.learn.target_encoding import HierarchicalTargetEncoder
 

@@ -49,13 +49,14 @@ class Blend:
         return np.sum([weight * member.decision_function(X) for member, weight in weighted], axis=0)
 
 
-def _prepare(training: Training, train: np.ndarray) -> tuple[Any, pd.DataFrame, np.ndarray]:
+def prepare(training: Training, train: np.ndarray) -> tuple[Any, pd.DataFrame, np.ndarray]:
+    """The rich preprocessor fitted to the `train` rows, their features and their labels."""
     preprocessor, y = clone(training.rich_preprocessor), training.labels.to_numpy()[train]
     return preprocessor, preprocessor.fit_transform(training.rows.iloc[train], y), y
 
 
 def _pilot(training: Training, member: Any, train: np.ndarray, valid: np.ndarray) -> list[float]:
-    preprocessor, X, y = _prepare(training, train)
+    preprocessor, X, y = prepare(training, train)
     held_out = preprocessor.transform(training.rows.iloc[valid]), training.labels.to_numpy()[valid]
     return clone(member).fit(X, y, held_out).curve_
 
@@ -77,7 +78,7 @@ def _fit_members(
     training: Training, members: Mapping[str, Any], train: np.ndarray, valid: np.ndarray | None
 ) -> Any:
     """Scores for the `valid` rows; with none, the fitted preprocessor and members themselves."""
-    preprocessor, X, y = _prepare(training, train)
+    preprocessor, X, y = prepare(training, train)
     fitted = {name: clone(member).fit(X, y) for name, member in members.items()}
     if valid is None:
         return preprocessor, fitted

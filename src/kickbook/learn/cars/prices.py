@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import TargetEncoder
 
-from kickbook.learn.car_cleaning import VALUATIONS, CarCleaner
+from kickbook.learn.cars.cleaning import VALUATIONS, CarCleaner
 from kickbook.learn.splits import Splitter
 
 MARKET_VALUE = next(iter(VALUATIONS))

@@ -1,7 +1,6 @@
 """Scores every encoder with every classifier, fitting each encoding once for a fold."""
 
 import time
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -10,7 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from kickbook.learn.cache import Shelf, fingerprint
-from kickbook.learn.encoders import category_columns
+from kickbook.learn.encoders.wrappers import category_columns
 from kickbook.learn.parallel import fit_each
 from kickbook.learn.splits import Split
 
@@ -67,8 +66,10 @@ def score_grid(
             waiting += missing
     results = [one for some in fit_each(score_encoding, cases, (rows, labels)) for one in some]
     fresh = dict(zip(waiting, results, strict=True))
+    for cell, line in fresh.items():
+        shelf[keys[cell]] = line
     order = [cell for cell in product(encoders, classifiers, range(len(splits))) if cell in keys]
-    lines = [shelf.get(keys[cell], partial(fresh.__getitem__, cell)) for cell in order]
+    lines = [fresh.get(cell) or shelf[keys[cell]] for cell in order]
     index = pd.MultiIndex.from_tuples(order, names=["encoder", "classifier", "fold"])
     return pd.DataFrame(lines, index)
 

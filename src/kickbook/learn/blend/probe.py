@@ -1,11 +1,14 @@
 """A quick model to refit many times, under other splits or with a column taken away."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from kickbook.learn.blend.boosters import LightGBM
+from kickbook.learn.blend.fitting import prepare
 from kickbook.learn.folds import Training
-from kickbook.learn.members import LightGBM
 
 PROBE_RATE = 0.08
 
@@ -26,7 +29,8 @@ def blanked(rows: pd.DataFrame, column: str | None, known: pd.DataFrame) -> pd.D
 def refit_and_predict(
     training: Training, probe: LightGBM, train: np.ndarray, new: pd.DataFrame, without: str | None
 ) -> np.ndarray:
-    rows, y = training.rows.iloc[train], training.labels.to_numpy()[train]
-    preprocessor = clone(training.rich_preprocessor)
-    model = clone(probe).fit(preprocessor.fit_transform(blanked(rows, without, rows), y), y)
-    return model.predict_proba(preprocessor.transform(blanked(new, without, rows)))[:, 1]
+    known = training.rows.iloc[train]
+    training = replace(training, rows=blanked(training.rows, without, known))
+    preprocessor, X, y = prepare(training, train)
+    model = clone(probe).fit(X, y)
+    return model.predict_proba(preprocessor.transform(blanked(new, without, known)))[:, 1]

@@ -14,8 +14,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from kickbook.learn.balanced import balanced_log_loss
-from kickbook.learn.bayes import GROUP
+from kickbook.learn.icr.balanced import balanced_log_loss
+from kickbook.learn.icr.bayes import GROUP
 from kickbook.learn.splits import Splitter
 
 PATIENCE = 100
@@ -73,6 +73,7 @@ def train_network(
     labels: pd.Series,
     epochs: int,
     seed: int,
+    device: str,
     name: str,
     train: np.ndarray,
     held_out: np.ndarray,
@@ -83,7 +84,7 @@ def train_network(
     from imblearn.over_sampling import SMOTENC
 
     from kickbook.learn import minibatch
-    from kickbook.learn.icr_networks import MixtureNet, PlainNet
+    from kickbook.learn.icr.networks import MixtureNet, PlainNet
 
     kind, y = {"plain_net": PlainNet, "mixture_net": MixtureNet}[name], labels.to_numpy()
     fitted_on, stopping = (
@@ -98,23 +99,21 @@ def train_network(
     risks: list[np.ndarray] = []
     best: dict[str, torch.Tensor] = {}
 
+    def risk_of(rows: np.ndarray) -> np.ndarray:
+        return network(X[rows].to(device)).sigmoid().cpu().numpy()
+
     def should_stop() -> bool:
-        losses.append(float(balanced_log_loss(y[stopping], network(X[stopping]).sigmoid().numpy())))
-        risks.append(network(X[held_out]).sigmoid().numpy())
+        losses.append(float(balanced_log_loss(y[stopping], risk_of(stopping))))
+        risks.append(risk_of(held_out))
         since_best = len(losses) - 1 - int(np.argmin(losses))
         if since_best == 0:
             best.update({key: value.clone() for key, value in network.state_dict().items()})
         return since_best >= PATIENCE
 
-    # The weight decay drives idle weights so near to zero that arithmetic on them crawls.
-    torch.set_flush_denormal(True)
-    try:
-        with minibatch.seeded(seed + restart):
-            network = kind(X.shape[1])
-            tensors = [torch.tensor(X_even, dtype=torch.float32), torch.tensor(y_even)]
-            minibatch.train(network, tensors, epochs, kind.batch_size, should_stop)
-    finally:
-        torch.set_flush_denormal(False)
+    with minibatch.seeded(seed + restart):
+        network = kind(X.shape[1])
+        tensors = [torch.tensor(X_even, dtype=torch.float32), torch.tensor(y_even)]
+        minibatch.train(network, tensors, epochs, kind.batch_size, should_stop, device)
     network.load_state_dict(best)
     embedding = network.embed(X).detach().numpy()
     return History(X.shape[1], np.array(losses), np.array(risks, float), fitted_on, embedding)

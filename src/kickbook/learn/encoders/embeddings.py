@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kickbook.learn.encoders import category_columns
+from kickbook.learn.encoders.wrappers import category_columns
 
 
 class EmbeddingEncoder(TransformerMixin, BaseEstimator):
@@ -25,7 +25,7 @@ class EmbeddingEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         # Only training needs torch, which takes seconds to import.
-        from kickbook.learn.embedding_network import learn_vectors
+        from kickbook.learn.encoders.network import learn_vectors
 
         validate_data(self, X, skip_check_array=True)
         self.levels_ = {column: pd.Index(X[column].unique()) for column in category_columns(X)}

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import SGDClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from kickbook.learn.car_cleaning import CarCleaner
-from kickbook.learn.car_features import ANNOUNCEMENTS, HIERARCHIES, ONE_HOT, PERIODS, engineer
+from kickbook.learn.cars.cleaning import CarCleaner
+from kickbook.learn.cars.features import ANNOUNCEMENTS, HIERARCHIES, ONE_HOT, PERIODS, engineer
 from kickbook.learn.folds import Fold
 from kickbook.learn.splits import Splitter
 from kickbook.learn.stepwise import class_weights
@@ -66,8 +66,8 @@ def published_fold(
     return Fold(X, y[train].to_numpy(), X_valid, y[valid].to_numpy(), valid.to_numpy())
 
 
-class PublishedSVM(BaseEstimator):
-    """Random features and the hinge loss, then isotonic calibration with the class weights."""
+class PublishedLogistic(BaseEstimator):
+    """Plain SGD, which predicts with its last weights."""
 
     def __init__(
         self, alpha: float, l1_ratio: float, epochs: int, seed: int, swap_weights: bool = False
@@ -79,25 +79,32 @@ class PublishedSVM(BaseEstimator):
         self.swap_weights = swap_weights
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        weights = class_weights(y)
-        if self.swap_weights:
-            weights = weights.max() + weights.min() - weights
-        self.basis_ = RBFSampler(gamma="scale", n_components=100, random_state=self.seed)
-        sgd = SGDClassifier(
-            "hinge",
-            penalty="elasticnet",
-            alpha=self.alpha,
-            l1_ratio=self.l1_ratio,
-            max_iter=self.epochs,
-            tol=None,
-            random_state=self.seed,
-        )
-        self.calibrated_ = CalibratedClassifierCV(sgd, method="isotonic")
-        self.calibrated_.fit(self.basis_.fit_transform(X.astype(float)), y, sample_weight=weights)
+        self.fitted_ = self._sgd("log_loss").fit(X.astype(float), y, sample_weight=self._weights(y))
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.calibrated_.predict_proba(self.basis_.transform(X.astype(float)))
+        return self.fitted_.predict_proba(X.astype(float))
+
+    def _sgd(self, loss: str) -> SGDClassifier:
+        penalty = {"penalty": "elasticnet", "alpha": self.alpha, "l1_ratio": self.l1_ratio}
+        return SGDClassifier(
+            loss, max_iter=self.epochs, tol=None, random_state=self.seed, **penalty
+        )
+
+    def _weights(self, y: np.ndarray) -> np.ndarray:
+        weights = class_weights(y)
+        return weights.max() + weights.min() - weights if self.swap_weights else weights
+
+
+class PublishedSVM(PublishedLogistic):
+    """Random features and the hinge loss, then isotonic calibration with the class weights."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        basis = RBFSampler(gamma="scale", n_components=100, random_state=self.seed)
+        calibrated = CalibratedClassifierCV(self._sgd("hinge"), method="isotonic")
+        self.fitted_ = Pipeline([("basis", basis), ("svm", calibrated)])
+        self.fitted_.fit(X.astype(float), y, svm__sample_weight=self._weights(y))
+        return self
 
 
 def raw_output(model: Any, fold: Fold) -> np.ndarray:

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 from torch import nn
 
-from kickbook.learn.levels import codes_of, numbers_of
+from kickbook.learn.blend.levels import codes_of, numbers_of
 from kickbook.learn.minibatch import MinibatchModule, seeded, train
 from kickbook.learn.stepwise import Classifier
 
@@ -62,10 +62,13 @@ class EmbeddingModule(MinibatchModule):
 class EmbeddingNet(Classifier):
     """The mean log odds of `n_nets` networks that differ by seed."""
 
-    def __init__(self, epochs: int = 14, n_nets: int = 2, seed: int = 0) -> None:
+    def __init__(
+        self, epochs: int = 14, n_nets: int = 2, seed: int = 0, device: str = "cpu"
+    ) -> None:
         self.epochs = epochs
         self.n_nets = n_nets
         self.seed = seed
+        self.device = device
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         numbers = numbers_of(X)
@@ -85,7 +88,7 @@ class EmbeddingNet(Classifier):
             self.nets_ = [Layers(*shape) for _ in range(self.n_nets)]
             for net in self.nets_:
                 module = EmbeddingModule(net, self.epochs * -(-len(X) // batch_size))
-                train(module, tensors, self.epochs, batch_size)
+                train(module, tensors, self.epochs, batch_size, device=self.device)
         return self
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:

@@ -47,7 +47,7 @@ class PlainNet(EmbeddingNet):
     batch_size, cut, noise = 64, 0.8, 0.01
 
     def penalty(self, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-        off_diagonal = (z.T @ z)[~torch.eye(z.shape[1], dtype=torch.bool)]
+        off_diagonal = (z.T @ z)[~torch.eye(z.shape[1], dtype=torch.bool, device=z.device)]
         return z.square().sum(dim=1).mean() + off_diagonal.abs().mean()
 
 
@@ -59,7 +59,7 @@ class MixtureNet(EmbeddingNet):
         self.mixture = nn.Linear(2, 2 * EMBEDDING)
 
     def penalty(self, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-        mean, log_variance = self.mixture(torch.eye(2)).chunk(2, dim=1)
+        mean, log_variance = self.mixture(torch.eye(2, device=z.device)).chunk(2, dim=1)
         variance, members = log_variance.exp(), one_hot(y, 2).float()
         distance = ((z - members @ mean).square() / (members @ variance)).sum(dim=1) / 2
         # A small last batch may lack a class.

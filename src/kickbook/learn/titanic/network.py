@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from kickbook.learn.minibatch import MinibatchModule, seeded, train
 from kickbook.learn.splits import Split
-from kickbook.learn.titanic import features
+from kickbook.learn.titanic.baselines import features
 
 HIDDEN, BATCH_SIZE = 50, 128
 
@@ -57,7 +57,12 @@ def _stack(arrays: Sequence[np.ndarray]) -> torch.Tensor:
 
 
 def train_networks(
-    passengers: pd.DataFrame, labels: pd.Series, epochs: int, seed: int, splits: Sequence[Split]
+    passengers: pd.DataFrame,
+    labels: pd.Series,
+    epochs: int,
+    seed: int,
+    device: str,
+    splits: Sequence[Split],
 ) -> list[np.ndarray]:
     """For each split, held-out probabilities from a network trained on its other rows."""
     seen, unseen, y = [], [], []
@@ -70,6 +75,6 @@ def train_networks(
     with seeded(seed):
         networks = SideBySide(*X.shape[1:])
         tensors = [X, _stack(y), _stack([np.ones_like(each) for each in y])]
-        train(networks, tensors, epochs, BATCH_SIZE)
+        train(networks, tensors, epochs, BATCH_SIZE, device=device)
     risk = networks(_stack(unseen)).sigmoid().detach().double().numpy()
     return [risk[: len(held_out), at] for at, (_, held_out) in enumerate(splits)]

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from kickbook.learn.balanced import even_odds
+from kickbook.learn.calibration import even_odds
 
 
 def predict_baselines(

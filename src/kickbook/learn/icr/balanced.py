@@ -11,12 +11,6 @@ def balanced_log_loss(y: ArrayLike, risk: ArrayLike) -> np.ndarray:
     return np.mean([losses[..., y == label].mean(axis=-1) for label in np.unique(y)], axis=0)
 
 
-def even_odds(risk: np.ndarray, prior: float) -> np.ndarray:
-    """The probability if the classes were equally common, from one where `prior` is positive."""
-    positive, negative = risk / prior, (1 - risk) / (1 - prior)
-    return positive / (positive + negative)
-
-
 def optimal_prediction(labels: np.ndarray) -> np.ndarray:
     """What minimises the mean balanced log loss over these label vectors (draws × rows)."""
     # A draw that lacks a class has only zeros to divide.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kickbook.learn.bayes_terms import BentRanks, Products
+from kickbook.learn.icr.bayes_terms import BentRanks, Products
 
 GROUP = "group"
 N_CHOSEN = 13
@@ -21,6 +21,8 @@ class Budget:
     chains: int
     draws: int
     seed: int
+    # How often a fit that has not converged may start again with twice the draws.
+    doublings: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Posterior:
     # The first axis runs through the draws of one chain, then those of the next.
     draws: dict[str, np.ndarray]
     diagnostics: Diagnostics
+    chain_length: int
 
     def design(self, patients: pd.DataFrame) -> pd.DataFrame:
         return self.terms.transform(patients.drop(columns=GROUP))
@@ -74,7 +77,7 @@ def sample(
     import arviz_stats
     import nutpie
 
-    from kickbook.learn.bayes_model import compiled
+    from kickbook.learn.icr.bayes_model import compiled
 
     measurements = patients.drop(columns=GROUP)
     X = terms.fit(measurements).transform(measurements)
@@ -104,9 +107,12 @@ def sample(
     )
     divergent = float(trace.sample_stats["diverging"].mean())
     diagnostics = Diagnostics(float(r_hat.max()), float(bulk_ess.min()), divergent)
+    if budget.doublings and not diagnostics.converged:
+        longer = replace(budget, draws=2 * budget.draws, doublings=budget.doublings - 1)
+        return sample(terms, patients, y, longer)
     step = -(-budget.chains * budget.draws // MOST_STORED)
     draws = {name: np.concatenate(posterior[name].to_numpy()[:, ::step]) for name in PARAMETERS}
-    return Posterior(terms, draws, diagnostics)
+    return Posterior(terms, draws, diagnostics, budget.draws)
 
 
 def sample_models(

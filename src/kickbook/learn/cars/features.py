@@ -6,7 +6,7 @@ from feature_engine.encoding import OneHotEncoder
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
-from kickbook.learn.car_cleaning import BODY_STYLES, VALUATIONS, CarCleaner
+from kickbook.learn.cars.cleaning import BODY_STYLES, VALUATIONS, CarCleaner
 from kickbook.learn.splits import Splitter
 from kickbook.learn.target_encoding import HierarchicalTargetEncoder
 

@@ -5,14 +5,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from kickbook.learn.levels import MAX_ONE_HOT_LEVELS, codes_of, numbers_of
+from kickbook.learn.blend.levels import MAX_ONE_HOT_LEVELS, codes_of, numbers_of
 from kickbook.learn.stepwise import Classifier
 
 PATIENCE = 80
 MAX_LEAVES = 32
 MAX_LEVELS = 255
+
+
+def _pace(n_rows: int) -> float:
+    """Many rows bear larger steps, without which the rounds would grow along with the rows."""
+    return max(1, n_rows / 60_000) ** 0.5
 
 
 def _coded(X: pd.DataFrame) -> pd.DataFrame:
@@ -37,7 +41,7 @@ class LightGBM(Classifier):
         X = X[self.columns_]
         settings = {
             "objective": "binary",
-            "learning_rate": self.learning_rate,
+            "learning_rate": self.learning_rate * _pace(len(X)),
             "num_leaves": MAX_LEAVES,
             "min_data_in_leaf": min(40, len(X) // 40 + 1),
             "feature_fraction": max(0.2, min(1, 5 / X.shape[1])),
@@ -69,28 +73,9 @@ class LightGBM(Classifier):
         values = np.asarray(self.booster_.predict(self._matrix(X), pred_contrib=True))
         return pd.DataFrame(values[:, :-1], X.index, self.columns_)
 
-    def path_contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """A far quicker approximation: each split on a row's path is credited with its step."""
-        trees = [tree["tree_structure"] for tree in self.booster_.dump_model()["tree_info"]]
-        by_leaf = np.zeros((len(trees), MAX_LEAVES, len(self.columns_)), dtype=np.float32)
-
-        def descend(tree: int, node: dict[str, Any], credit: np.ndarray) -> None:
-            if "split_feature" not in node:
-                by_leaf[tree, node.get("leaf_index", 0)] = credit
-                return
-            for child in (node["left_child"], node["right_child"]):
-                after = credit.copy()
-                value = child.get("internal_value", child.get("leaf_value"))
-                after[node["split_feature"]] += value - node["internal_value"]
-                descend(tree, child, after)
-
-        for number, root in enumerate(trees):
-            descend(number, root, np.zeros(len(self.columns_)))
-        leaves = np.asarray(self.booster_.predict(self._matrix(X), pred_leaf=True))
-        places = (leaves.reshape(len(X), -1) + MAX_LEAVES * np.arange(len(trees))).ravel()
-        entries = np.ones(len(places), np.float32), places, len(trees) * np.arange(len(X) + 1)
-        reached = sparse.csr_array(entries, shape=(len(X), MAX_LEAVES * len(trees)))
-        return pd.DataFrame(reached @ np.vstack(list(by_leaf)), X.index, self.columns_)
+    def leaves(self, X: pd.DataFrame) -> np.ndarray:
+        """The leaf that each row reaches in each tree."""
+        return np.reshape(self.booster_.predict(self._matrix(X), pred_leaf=True), (len(X), -1))
 
     def _matrix(self, X: pd.DataFrame) -> np.ndarray:
         return _coded(X[self.columns_]).to_numpy(dtype=np.float32)
@@ -111,7 +96,7 @@ class CatBoost(Classifier):
         self.model_ = catboost.CatBoostClassifier(
             self.epochs,
             # Fewer rows need smaller steps.
-            self.learning_rate * min(1, len(X) / 50_000) ** 0.3,
+            self.learning_rate * min(1, len(X) / 50_000) ** 0.3 * _pace(len(X)),
             l2_leaf_reg=10,
             rsm=0.3,
             border_count=64,

@@ -1,0 +1,5 @@
+# The pre-render step puts the results in published/ in place, so no page is executed.
+execute:
+  freeze: true
+metadata-files:
+  - published/edition.yml

@@ -1,0 +1,104 @@
+"""The published edition: the `full` results, frozen in `published/`, and put back to be rendered.
+
+`python -m kickbook.edition` freezes them afresh.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from kickbook import datasets, project
+from kickbook.errors import BookError
+
+PROFILE = "published"
+MOST_BYTES = 10**7
+README = """# Generated files
+
+`make published` wrote this folder from a `full` render on the real data. Don't edit it.
+`quarto render --profile published` builds the book from it.
+"""
+
+
+def _pages() -> list[Path]:
+    """The book's pages that run code, from the root."""
+    root = project.root()
+    entries = project.read_yaml(root / "_quarto.yml")["book"]["chapters"]
+    names = [n for entry in entries for n in ([entry] if type(entry) is str else entry["chapters"])]
+    return [Path(name) for name in names if "```{python}" in (root / name).read_text("utf-8")]
+
+
+def _frozen(page: Path) -> Path:
+    return Path("_freeze", page.with_suffix(""), "execute-results", "html.json")
+
+
+def _replace(folder: Path, source: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(source, folder)
+
+
+def thaw() -> None:
+    """Put the frozen results where Quarto looks. It would execute any page that lacks them."""
+    root = project.root()
+    if not os.environ.get("QUARTO_PROJECT_RENDER_ALL"):
+        raise BookError(
+            "The published edition renders only as a whole: quarto render --profile published. "
+            "To rerun one chapter, use another profile."
+        )
+    for page in _pages():
+        if not (root / PROFILE / _frozen(page)).exists():
+            raise BookError(f"{page} has no frozen results. To make them, run: make published")
+    _replace(root / "_freeze", root / PROFILE / "_freeze")
+    for results in (root / PROFILE / "results").iterdir():
+        _replace(root / "results" / results.name, results)
+
+
+def freeze(commit: str) -> None:
+    """Replace `published/` with the last render's pages and the files that they link."""
+    root = project.root()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, PROFILE)
+        for frozen in map(_frozen, _pages()):
+            (folder / frozen).parent.mkdir(parents=True)
+            shutil.copy(root / frozen, folder / frozen)
+        # From the site, which holds no table with a line per data row.
+        shutil.copytree(root / "_book" / "results", folder / "results")
+        footer = (
+            f"Published edition: the `full` profile on the real data, run at commit `{commit}`. "
+            "Each chapter ends with its parameters."
+        )
+        (folder / "edition.yml").write_text(yaml.safe_dump({"book": {"page-footer": footer}}))
+        (folder / "README.md").write_text(README)
+        size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        if size > MOST_BYTES:
+            raise BookError(f"The edition has {size:,} bytes, and may have {MOST_BYTES:,}.")
+        _replace(root / PROFILE, folder)
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.check_output(["git", *arguments], cwd=project.root(), text=True).strip()
+
+
+def refresh() -> None:
+    if changed := _git("status", "--porcelain", "--", ".", f":!{PROFILE}"):
+        raise BookError(f"The pages will name this commit, so commit these first:\n{changed}")
+    commit = _git("rev-parse", "--short=12", "HEAD")
+    for dataset in datasets.catalogue().values():
+        if not datasets.locate(dataset, required=True):
+            raise BookError(f"The edition needs {dataset.path}. {dataset.how_to_get}")
+    shutil.rmtree(project.root() / "_freeze", ignore_errors=True)
+    render = ["quarto", "render", "--profile", "full", "-M", "freeze:true"]
+    if subprocess.run(render, cwd=project.root()).returncode:
+        raise BookError(f"The render failed, and {PROFILE}/ is as it was.")
+    freeze(commit)
+
+
+if __name__ == "__main__":
+    try:
+        refresh()
+    except BookError as error:
+        sys.exit(str(error))

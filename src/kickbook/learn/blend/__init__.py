@@ -1,0 +1,1 @@
+"""The blend: its inputs, its three members, and their weights."""
