@@ -2,11 +2,13 @@ import html
 import os
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
-from kickbook.learn import cache
+from kickbook.learn import cache, parallel
 from kickbook.learn.cars.extras import rich_car_preprocessor
 from kickbook.learn.cars.features import car_preprocessor
 from kickbook.learn.folds import Training
@@ -41,9 +43,10 @@ def book(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def no_fit_cache():
+def no_fit_cache_or_cluster():
     yield
     cache.keep_in(None)
+    parallel.send_to(None)
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +57,27 @@ def real_file():
         return REAL_DATA / name
 
     return find
+
+
+@pytest.fixture
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.05)
+
+
+def stored_trials(cache_folder):
+    """When each was written, by path."""
+    return {path: path.stat().st_mtime_ns for path in cache_folder.glob("studies/*/*.pkl")}
 
 
 def simulated_training(n_cars, seed=1):

@@ -7,10 +7,10 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_sample_weight
 
+from kickbook.learn.calibration import even_odds
 from kickbook.learn.icr.balanced import (
     balanced_log_loss,
     draw_labels,
-    even_odds,
     optimal_prediction,
 )
 

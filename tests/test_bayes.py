@@ -49,7 +49,7 @@ def test_risk_and_guesses_match_a_worked_example():
     terms = Products(["a", "b"], False, 3).fit(patients[["a", "b"]])
     draws = {"weights": [[np.log(3), 0, 0]], "intercept": [0], "group_effect": [np.log(3)]}
     draws = {name: np.array(value) for name, value in (draws | {"guess": [0.2]}).items()}
-    posterior = Posterior(terms, draws, Diagnostics(1, 1000, 0))
+    posterior = Posterior(terms, draws, Diagnostics(1, 1000, 0), 1)
     # The odds are 1/3 and 9.
     assert posterior.risk(patients)[0] == pytest.approx([0.1 + 0.8 * 0.25, 0.1 + 0.8 * 0.9])
     assert posterior.guessed(patients, pd.Series([0, 0])) == pytest.approx([0.1 / 0.7, 0.1 / 0.18])
@@ -85,6 +85,17 @@ def test_the_sampler_recovers_known_weights_and_a_known_guess_rate():
         assert np.all(spread < (0.03 if name == "guess" else 0.25)), name
     assert posterior.diagnostics.converged
     assert posterior.guessed(patients, y).mean() == pytest.approx(tossed.mean(), abs=0.05)
+
+
+@pytest.mark.slow
+def test_chains_double_until_they_converge_or_may_not_double_again():
+    patients, terms = (
+        normal_table(50, 3).assign(**{GROUP: 0.0}),
+        Products(["m0", "m1", "m2"], False, 3),
+    )
+    limited, free = (sample(terms, patients, None, Budget(4, 25, 1, n)) for n in (1, 8))
+    assert (limited.chain_length, limited.diagnostics.converged) == (50, False)
+    assert free.diagnostics.converged and 100 <= free.chain_length < 25 * 2**8
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from kickbook.learn.blend.fitting import cross_blend, fit_blend, simplex_weights
 from kickbook.learn.blend.levels import LevelEncoder
 from kickbook.learn.blend.network import EmbeddingNet
 from kickbook.learn.blend.probe import refit_and_predict
+from kickbook.learn.blend.reasons import PathCredits
 from kickbook.learn.splits import Splitter
 from kickbook.simulate import simulate_cars
 
@@ -54,7 +55,9 @@ def test_the_blend_learns_and_scores_a_car_the_same_alone(blend):
 def test_contributions_add_up_to_each_score_less_a_constant(blend, small_training):
     member = blend.classifier.members["lightgbm"]
     features = blend.preprocessor.transform(small_training.rows.head(200))
-    exact, quick = member.contributions(features), member.path_contributions(features)
+    sources = blend.preprocessor[-1].sources_
+    quick = PathCredits(member, sources).of(features)
+    exact = member.contributions(features).T.groupby(sources).sum().T[quick.columns]
     for effects in (exact, quick):
         assert np.ptp(member.decision_function(features) - effects.sum(axis=1)) < 1e-4
     assert np.corrcoef(exact.to_numpy().ravel(), quick.to_numpy().ravel())[0, 1] > 0.85

@@ -5,7 +5,8 @@ import subprocess
 
 import pandas as pd
 import pytest
-from conftest import copy_book, enter, text_of
+from conftest import copy_book, enter, stored_trials, text_of
+from site_checks import faults_in_browser
 
 
 def run(*command):
@@ -25,6 +26,7 @@ def test_a_chapter_renders_alone_with_a_one_off_parameter(book):
     page = text_of(book / "_book/chapters/cleaning.html")
     assert "1,500 cars" in page and "1500 (changed)" in page and "simulated cars" in page
     assert (book / "_book/results/cleaning/ledger.csv").exists()
+    assert "Unable to resolve" not in result.stderr and "(Carvana 2011)" in " ".join(page.split())
 
 
 @pytest.fixture(scope="module")
@@ -37,14 +39,19 @@ def rendered(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_every_page_is_clean_and_flags_its_stand_in(rendered):
+def test_every_page_flags_its_stand_in(rendered):
     pages = [rendered / "_book/index.html", *(rendered / "_book/chapters").glob("*.html")]
     assert len(pages) == (rendered / "_quarto.yml").read_text().count(".qmd")
     for page in pages:
         text = text_of(page)
-        assert "Stand-in data" in text and "Rerun this page" in text, page.name
-        faults = r"np\.float|\?@|\{python\}|Warning:|\bnan\b|&#\d|" + re.escape(str(rendered))
-        assert not re.findall(faults, text), page.name
+        if page.stem != "references":
+            assert "Stand-in data" in text and "Rerun this page" in text, page.name
+        assert str(rendered) not in text, page.name
+
+
+@pytest.mark.slow
+def test_the_stand_in_book_has_no_fault_in_a_browser(rendered, browser):
+    assert faults_in_browser(browser, rendered / "_book") == []
 
 
 @pytest.mark.slow
@@ -56,16 +63,13 @@ def test_rows_and_published_figures_stay_out_of_a_stand_in_book(rendered):
 
 @pytest.mark.slow
 def test_a_lasting_setting_tunes_one_model_further_and_later_chapters_follow(rendered):
-    def stored_trials():
-        return len(list((rendered / ".kickbook/studies").rglob("output.pkl")))
-
-    before = stored_trials()
+    before = len(stored_trials(rendered / ".kickbook"))
     (rendered / "params.yml").write_text("xgboost: {n_trials: 9}")
     result = run("quarto", "render", "chapters/sensitivity.qmd")
     (rendered / "params.yml").unlink()
     ran = re.findall(r"Running notebooks/(\w+)", result.stderr)
     assert ran == ["tune_xgboost", "testing", "sensitivity"]
-    assert stored_trials() == before + 3
+    assert len(stored_trials(rendered / ".kickbook")) == before + 3
     assert "9 (xgboost)" in text_of(rendered / "_book/chapters/sensitivity.html")
 
 

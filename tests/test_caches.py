@@ -16,6 +16,7 @@ from kickbook import runner
 from kickbook.errors import BookError
 from kickbook.learn import cache
 from kickbook.learn.linear import KernelSVM, Logistic
+from kickbook.learn.parallel import fit_each
 from kickbook.plan import Planner
 from kickbook.settings import Settings
 
@@ -35,7 +36,9 @@ def test_a_parameter_reruns_only_what_depends_on_it(book):
     before = keys()
     assert changed(before, keys(margin=0.2)) == {"sensitivity"}
     assert changed(before, keys(split_seed=1)) == set(before) - {"cleaning"}
-    assert changed(before, keys(seed=1923)) == set()
+    assert changed(before, keys(seed=1923, scheduler="tcp://127.0.0.1:1")) == set()
+    on_gpu = {"tune_xgboost", "tune_neural_net", "blend", "testing", "sensitivity"}
+    assert changed(before, keys(device="cuda")) == on_gpu
     (book / "params.yml").write_text("xgboost: {n_trials: 60}")
     assert changed(before, keys()) == {"tune_xgboost", "testing", "sensitivity"}
 
@@ -105,7 +108,8 @@ def test_fingerprint_follows_content_and_not_layout():
 def test_a_function_defined_in_a_notebook_is_keyed_by_its_code(tmp_path):
     cache.keep_in(tmp_path)
     for source, expected in [("x + 1", 4), ("x + 2", 5)]:
-        assert cache.cached(eval(f"lambda x: {source}", {"__name__": "__main__"}), 3) == expected
+        function = eval(f"lambda x: {source}", {"__name__": "__main__"})
+        assert fit_each(function, [(3,)]) == [expected]
 
 
 def write_notebook(book, name, code):

@@ -16,7 +16,8 @@ from kickbook.encoder_tasks import choose, described_tasks, folds, sample
 from kickbook.errors import BookError
 from kickbook.fold_draws import draw_means, mean_ranks
 from kickbook.intervals import Estimate
-from kickbook.learn import cache, encoder_grid
+from kickbook.learn import cache
+from kickbook.learn.encoders import grid as encoder_grid
 from kickbook.learn.encoders.classifiers import BinnedForest, Neighbours
 from kickbook.learn.encoders.grid import score_grid
 from kickbook.params import check

@@ -1,12 +1,10 @@
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
 
 pytestmark = pytest.mark.slow
 
@@ -14,8 +12,6 @@ TITLE = "</script><img src=x> {{< env HOME >}} $a$"
 
 
 def render(book, *parameters):
-    # Quarto renders the front page with any chapter, and the real one trains every model.
-    (book / "index.qmd").write_text("# Front\n")
     options = [word for parameter in parameters for word in ("-P", parameter)]
     command = ["quarto", "render", "chapters/encoders.qmd", *options]
     return subprocess.run(command, cwd=book, capture_output=True, text=True)
@@ -52,7 +48,7 @@ def test_an_unknown_name_stops_the_render(book):
     assert "Traceback" not in result.stderr
 
 
-def test_a_readers_task_in_the_picker(book):
+def test_a_readers_task_in_the_picker(book, browser):
     random = np.random.default_rng(0)
     shop = random.integers(8, size=400)
     left = np.where(random.random(400) < 0.1 + 0.6 * (shop % 2), "gone", "stays")
@@ -65,18 +61,17 @@ def test_a_readers_task_in_the_picker(book):
         book, "tasks:[own, twin, adult]", "encoders:[ordinal, target]", "protocol:both"
     )
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        assert page.locator("select[name=task] option").all_text_contents() == [TITLE, "twin"]
-        picks = {"task": "twin", "classifier": "logistic", "protocol": "published"}
-        for name, value in (picks | {"metric": "f1"}).items():
-            page.select_option(f"select[name={name}]", value)
-        shown = page.locator("#encoder-explorer td:nth-child(2)").all_text_contents()
-        text = page.inner_text("main")
-        assert page.locator("img[src=x]").count() == 0
+    page = browser.new_page()
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    assert page.locator("select[name=task] option").all_text_contents() == [TITLE, "twin"]
+    picks = {"task": "twin", "classifier": "logistic", "protocol": "published"}
+    for name, value in (picks | {"metric": "f1"}).items():
+        page.select_option(f"select[name={name}]", value)
+    shown = page.locator("#encoder-explorer td:nth-child(2)").all_text_contents()
+    text = page.inner_text("main")
+    assert page.locator("img[src=x]").count() == 0
 
     expected = scores.merge(pd.DataFrame([picks]))["f1"].sort_values(ascending=False)
     assert shown == [f"{score:.3f}" for score in expected] and len(set(shown)) == 2

@@ -52,9 +52,9 @@ def test_held_out_labels_and_other_held_out_rows_change_no_prediction(name):
     labels, patients = LABELS.copy(), PATIENTS.copy()
     labels.iloc[HELD_OUT] = 1 - labels.iloc[HELD_OUT]
     patients.iloc[HELD_OUT[10:], :-1] *= 50
-    first = train_network(PATIENTS, LABELS, 2, 0, name, TRAIN, HELD_OUT, 0)
-    second = train_network(patients, labels, 2, 0, name, TRAIN, HELD_OUT, 0)
-    restarted = train_network(PATIENTS, LABELS, 2, 0, name, TRAIN, HELD_OUT, 1)
+    first = train_network(PATIENTS, LABELS, 2, 0, "cpu", name, TRAIN, HELD_OUT, 0)
+    second = train_network(patients, labels, 2, 0, "cpu", name, TRAIN, HELD_OUT, 0)
+    restarted = train_network(PATIENTS, LABELS, 2, 0, "cpu", name, TRAIN, HELD_OUT, 1)
     assert np.array_equal(first.stopping_loss, second.stopping_loss)
     assert np.array_equal(first.risk[:, :10], second.risk[:, :10])
     assert not np.allclose(first.risk, restarted.risk)
@@ -63,7 +63,7 @@ def test_held_out_labels_and_other_held_out_rows_change_no_prediction(name):
 def test_training_stops_when_patience_runs_out(monkeypatch):
     monkeypatch.setattr("kickbook.learn.icr.training.PATIENCE", 2)
     noise = pd.Series(np.random.default_rng(0).permutation(LABELS))
-    history = train_network(PATIENTS, noise, 200, 0, "plain_net", TRAIN, HELD_OUT, 0)
+    history = train_network(PATIENTS, noise, 200, 0, "cpu", "plain_net", TRAIN, HELD_OUT, 0)
     assert len(history.risk) == history.best_epoch + 3 < 200
 
 
@@ -72,7 +72,7 @@ def out_of_fold_aucs(labels):
     for split in folds.splits:
         risks.append(predict_baselines(PATIENTS, labels, 0, *split))
         for name in ("plain_net", "mixture_net"):
-            history = train_network(PATIENTS, labels, 15, 0, name, *split, 0)
+            history = train_network(PATIENTS, labels, 15, 0, "cpu", name, *split, 0)
             risks[-1][name] = history.risk[history.best_epoch]
     return folds.scores(roc_auc_score, risks).mean()
 

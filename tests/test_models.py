@@ -7,14 +7,17 @@ import torch
 import xgboost
 from conftest import simulated_training
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.utils.class_weight import compute_sample_weight
 
 from kickbook.decisions import Stakes
 from kickbook.learn.boosting import XGBoost
 from kickbook.learn.calibration import Calibrator
+from kickbook.learn.devices import missing_for_cuda
 from kickbook.learn.final import finish
+from kickbook.learn.folds import preprocess
 from kickbook.learn.linear import KernelSVM, Logistic
-from kickbook.learn.networks import NeuralNet, focal_loss
+from kickbook.learn.networks import FocalModule, NeuralNet, focal_loss, selu_layers
 from kickbook.simulate import simulate_cars
 from kickbook.study import Payoffs
 
@@ -107,3 +110,25 @@ def test_calibrator_is_strictly_increasing_even_on_useless_scores(slope):
     scores = random.normal(size=5000)
     y = (random.random(5000) < expit(slope * scores - 1)).astype(int)
     assert (np.diff(Calibrator().fit(scores, y).predict(np.linspace(-0.5, 0.5, 200))) > 0).all()
+
+
+@pytest.mark.parametrize("model", [XGBoost(epochs=30), NeuralNet(epochs=8)], ids=["xgboost", "net"])
+def test_a_model_from_the_gpu_ranks_like_one_from_the_processor(model, small_training):
+    if reason := missing_for_cuda():
+        pytest.skip(reason)
+    fold = preprocess(small_training, *small_training.splits()[0])
+    fitted = [
+        clone(model).set_params(device=d).train(fold, lambda _: False) for d in ("cpu", "cuda")
+    ]
+    scores = [pickle.loads(pickle.dumps(m)).decision_function(fold.X_valid) for m in fitted]
+    assert np.corrcoef(scores)[0, 1] > 0.9
+
+
+def test_the_networks_average_moves_one_part_in_its_memory_towards_the_weights():
+    layers = selu_layers(3, 1, 4, 0.0)
+    module = FocalModule(layers, NeuralNet(), memory=4)
+    start = layers[0].weight.detach().clone()
+    with torch.no_grad():
+        layers[0].weight += 1
+    module.after_step()
+    np.testing.assert_allclose(module.averaged[0].weight, start + 0.25, atol=1e-6)

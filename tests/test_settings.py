@@ -76,7 +76,7 @@ def test_injected_names_are_seen_and_other_variables_are_not():
 
 def test_every_parameter_is_used_and_every_used_one_is_defined(book):
     used = {name for nb in notebook_names() for name in NotebookFile.read(nb).parameters}
-    assert used == set(Params.model_fields)
+    assert used == set(Params.model_fields) - {"scheduler"}  # which the runner itself reads
 
 
 def test_the_manual_lists_the_parameters_as_they_are():

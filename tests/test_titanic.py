@@ -66,7 +66,7 @@ def test_a_network_among_others_learns_as_it_would_alone():
 
 def out_of_fold_aucs(labels):
     folds = RepeatedFolds(labels, 2, 1, 0)
-    networks = train_networks(PASSENGERS, labels, 300, 0, folds.splits)
+    networks = train_networks(PASSENGERS, labels, 300, 0, "cpu", folds.splits)
     risks = [
         {name: search_baseline(PASSENGERS, labels, 0, name, *split)[0] for name in GRIDS}
         | {"neural_net": network}

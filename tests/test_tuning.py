@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from kickbook.learn import cache, tuning
+from kickbook.learn import cache
 from kickbook.learn.boosting import XGBoost
 from kickbook.learn.folds import preprocess_folds
 from kickbook.learn.linear import Logistic
 from kickbook.learn.networks import NeuralNet
-from kickbook.learn.tuning import EarlyStopping, run_trial, tune
+from kickbook.learn.trials import EarlyStopping, outline, run_trial
+from kickbook.learn.tuning import known_to, tune
 from kickbook.search_report import space_table
 
 SPACE = {"alpha": FloatDistribution(5e-5, 0.5, log=True)}
@@ -29,17 +30,17 @@ def test_an_extended_study_equals_an_uninterrupted_one(model, space, folds, tmp_
     uninterrupted = tune(model, space, folds, n_trials=24, seed=3).trials()
     cache.keep_in(tmp_path)
     tune(model, space, folds, n_trials=15, seed=3)
-    stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("output.pkl")}
+    stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.pkl")}
     pd.testing.assert_frame_equal(tune(model, space, folds, 24, seed=3).trials(), uninterrupted)
     pd.testing.assert_frame_equal(tune(model, space, folds, 5, 3).trials(), uninterrupted.head(5))
-    assert len(stored) == 15 and len(list(tmp_path.rglob("output.pkl"))) == 24
+    assert len(stored) == 15 and len(list(tmp_path.rglob("*.pkl"))) == 24
     assert all(path.stat().st_mtime_ns == written for path, written in stored.items())
 
 
 def test_overlapping_trials_equal_a_plain_loop(folds):
     model, trials = Logistic(epochs=20, seed=3), []
     for number in range(20):
-        known = trials[: max(number - tuning.LAG + 1, 0)]
+        known = [outline(trials[earlier]) for earlier in known_to(number)]
         trials.append(run_trial(model, SPACE, folds, known, number))
     found = tune(model, SPACE, folds, n_trials=20, seed=3).trials()
     assert found["alpha"].tolist() == [trial.params["alpha"] for trial in trials]
@@ -65,9 +66,24 @@ def test_value_is_the_mean_best_score_and_epochs_the_median(folds):
 def test_early_stopping_ignores_gains_under_the_tolerance():
     watch = EarlyStopping(Logistic())
     stops = [watch(score) for score in [0.7, 0.6, *[0.59995] * 10]]
-    assert (stops.index(True), watch.best_epoch, watch.best) == (11, 2, 0.6)
+    assert (stops.index(True), watch.best_epoch, watch.best) == (3, 2, 0.6)
 
 
 def test_a_best_value_on_the_edge_is_named(folds):
     search = tune(XGBoost(epochs=1), {"max_depth": IntDistribution(1, 2)}, folds, 8, seed=0)
     assert space_table(search).loc[0, ["best", "on_edge"]].tolist() == [2, "upper"]
+
+
+def test_a_trial_runs_every_fold_only_if_it_is_among_the_best_two_on_the_first(folds):
+    # One round leaves Hyperband nothing to judge.
+    space = {"learning_rate": FloatDistribution(0.01, 1)}
+    trials = tune(XGBoost(epochs=1), space, folds, n_trials=20, seed=0).study.trials
+    first = [trial.user_attrs["curves"][0][0] for trial in trials]
+    for number, trial in enumerate(trials):
+        ahead = sum(first[earlier] <= first[number] for earlier in known_to(number))
+        expected = ("COMPLETE", 3) if ahead < 2 else ("PRUNED", 1)
+        assert (trial.state.name, len(trial.user_attrs["curves"])) == expected
+
+
+def test_two_trials_can_always_overlap_and_more_in_a_long_search():
+    assert [len(known_to(number)) for number in (0, 1, 2, 10, 500)] == [0, 0, 1, 7, 399]

@@ -1,0 +1,125 @@
+"""Work on a Dask cluster equals work here; a missing cluster or GPU is refused at once."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from conftest import stored_trials, text_of, wait_until
+from distributed import Client
+from optuna.distributions import IntDistribution
+
+from kickbook import runner
+from kickbook.errors import BookError
+from kickbook.learn import cache, parallel
+from kickbook.learn import cluster as cluster_module
+from kickbook.learn.boosting import XGBoost
+from kickbook.learn.devices import missing_for_cuda
+from kickbook.learn.folds import preprocess_folds
+from kickbook.learn.tuning import tune
+from kickbook.plan import Planner
+from kickbook.settings import Settings
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A scheduler and two workers, each started in an empty folder of its own."""
+    processes = []
+
+    def start(*arguments):
+        folder, quiet = tmp_path_factory.mktemp("machine"), subprocess.DEVNULL
+        command = ["dask", *arguments, *LOOPBACK]
+        processes.append(
+            subprocess.Popen(command, cwd=folder, stderr=quiet, start_new_session=True)
+        )
+        return folder
+
+    try:
+        file = start("scheduler", "--port", "0", "--scheduler-file", "at.json") / "at.json"
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        # With two threads each, to show that they can't disturb each other's results.
+        folders = [start("worker", address, "--nthreads", "2") for _ in range(2)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield SimpleNamespace(
+                address=address, client=client, workers=processes[1:], folders=folders
+            )
+    finally:
+        for process in processes:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def tasks_done(cluster):
+    counts = cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
+    return list(counts.values())
+
+
+@pytest.mark.slow
+def test_a_study_that_loses_a_worker_equals_one_run_here(cluster, small_training, tmp_path):
+    def search():
+        model, space = XGBoost(subsample=0.7), {"max_depth": IntDistribution(4, 12)}
+        return tune(model, space, preprocess_folds(small_training), n_trials=80, seed=0).trials()
+
+    here, store, killed_at = search(), cache.Shelf.__setitem__, []
+
+    def store_and_kill(shelf, key, value):
+        store(shelf, key, value)
+        if not killed_at and len(stored_trials(tmp_path)) >= 10 and min(tasks_done(cluster)) >= 3:
+            os.killpg(cluster.workers[0].pid, signal.SIGKILL)
+            killed_at.append(len(stored_trials(tmp_path)))
+
+    cache.keep_in(tmp_path)
+    parallel.send_to(cluster.address)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cache.Shelf, "__setitem__", store_and_kill)
+        pd.testing.assert_frame_equal(search(), here)
+    assert killed_at[0] < 80 and len(tasks_done(cluster)) == 1
+    assert not any(path for folder in cluster.folders for path in folder.iterdir())
+
+
+@pytest.mark.slow
+def test_a_chapter_sends_its_work_to_the_scheduler_and_keeps_the_address_off_its_page(
+    cluster, book
+):
+    command = ["quarto", "render", "chapters/logistic.qmd", "-P", f"scheduler:{cluster.address}"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert sum(tasks_done(cluster)) > len(stored_trials(book / ".kickbook")) == 6
+    page = book / "_book/chapters/logistic.html"
+    assert "best of 6 trials" in text_of(page) and "127.0.0.1" not in page.read_text()
+    assert "does not depend" not in result.stderr
+
+
+@pytest.mark.slow
+def test_a_worker_with_other_code_is_refused(cluster, book, monkeypatch):
+    monkeypatch.setattr(cluster_module, "code_version", lambda: "another")
+    with pytest.raises(BookError, match="other versions of kickbook"):
+        runner.ensure(Planner(Settings.load({"scheduler": cluster.address})).plan("features"))
+
+
+def test_a_silent_scheduler_is_refused_before_any_notebook_runs(book, monkeypatch):
+    monkeypatch.setattr(cluster_module, "PATIENCE_SECONDS", 1)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(BookError, match=f"No Dask scheduler answers at {address}"):
+            runner.ensure(Planner(Settings.load({"scheduler": address})).plan("features"))
+    assert not (book / ".kickbook/runs").exists()
+
+
+def test_cuda_is_refused_before_any_notebook_runs_where_there_is_no_gpu(book):
+    if missing_for_cuda() is None:
+        pytest.skip("this machine has a GPU")
+    with pytest.raises(BookError, match="device: cuda needs a GPU, but"):
+        runner.ensure(Planner(Settings.load({"device": "cuda"})).plan("tune_xgboost"))
+    assert not (book / ".kickbook/runs").exists()
