@@ -132,3 +132,20 @@ def test_the_networks_average_moves_one_part_in_its_memory_towards_the_weights()
         layers[0].weight += 1
     module.after_step()
     np.testing.assert_allclose(module.averaged[0].weight, start + 0.25, atol=1e-6)
+
+
+def test_a_network_that_is_wrecked_late_keeps_its_last_good_epoch(small_training, monkeypatch):
+    fold, steps = preprocess(small_training, *small_training.splits()[0]), iter(range(1000))
+    sound = NeuralNet(epochs=10, batch_size=200).fit(fold.X, fold.y)
+    average = FocalModule.after_step
+
+    def wrecked_after_ten_epochs(module):
+        average(module)
+        if next(steps) >= 100:
+            module.averaged[0].weight.zero_()
+
+    monkeypatch.setattr(FocalModule, "after_step", wrecked_after_ten_epochs)
+    rescued = NeuralNet(epochs=15, batch_size=200).fit(fold.X, fold.y)
+    np.testing.assert_array_equal(
+        rescued.decision_function(fold.X), sound.decision_function(fold.X)
+    )

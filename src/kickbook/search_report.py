@@ -78,7 +78,9 @@ def importance(search: Search) -> pd.Series:
     ]
     if len(on_first_fold) < 4:
         return pd.Series(dtype=float)
-    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.3)
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(
+        target_quantile=0.3, evaluate_on_local=False
+    )
     study = study_of(search.model, on_first_fold)
     return pd.Series(optuna.importance.get_param_importances(study, evaluator=evaluator))
 
@@ -112,6 +114,7 @@ def learning_curve(search: Search, colour: str) -> Figure:
         ax.plot(np.arange(1, len(curve) + 1), curve, label=f"Fold {number + 1}", **look)
     ax.axvline(search.best.user_attrs["epochs"], color=plots.BLACK, linewidth=1, label="Kept")
     ax.set(xlabel=search.model.epoch_name.capitalize(), ylabel=search.model.metric.capitalize())
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     plots.legend_above(figure, ax, columns=6)
     return figure
 

@@ -14,6 +14,8 @@ from kickbook.learn.folds import Fold
 from kickbook.learn.minibatch import MinibatchModule, seeded, train
 from kickbook.learn.stepwise import Stepwise, Watch
 
+CHECKED_ROWS = 20_000
+
 
 def focal_loss(logits: torch.Tensor, y: torch.Tensor, alpha: float, gamma: float) -> torch.Tensor:
     """The mean of −α (1 − p)^γ log p, where p is the probability given to the true class."""
@@ -99,22 +101,37 @@ class NeuralNet(Stepwise):
         self.device = device
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
-        def should_stop() -> bool:
-            assert watch
-            risk = self.layers_(torch.from_numpy(fold.X_valid).to(self.device)).sigmoid().cpu()
-            y = torch.from_numpy(fold.y_valid)
-            return watch(binary_average_precision(risk, y, validate_args=False).item())
+        best: tuple[float, dict[str, Any]] | None = None
 
+        def validate() -> bool:
+            return bool(watch and watch(self._precision(fold.X_valid, fold.y_valid)))
+
+        def remember_best() -> bool:
+            nonlocal best
+            step = len(fold.y) // CHECKED_ROWS + 1
+            score = self._precision(fold.X[::step], fold.y[::step])
+            if best is None or score >= best[0]:
+                best = score, copy.deepcopy(self.layers_.state_dict())
+            return False
+
+        # A peak of the rate can wreck a network. With no validation rows to say so, the epoch that
+        # ranked its own training rows best is kept, which is otherwise about the last.
+        after_epoch = validate if watch else remember_best if self.averaging else None
         tensors = [torch.from_numpy(fold.X), torch.tensor(fold.y, dtype=torch.float32)]
         with seeded(self.seed):
-            width = 2**self.log2_width
-            layers = selu_layers(fold.X.shape[1], self.n_layers, width, self.dropout)
+            layers = selu_layers(fold.X.shape[1], self.n_layers, 2**self.log2_width, self.dropout)
             module = FocalModule(layers, self, self.averaging * len(fold.y) / self.batch_size)
             self.layers_ = module.averaged
-            train(module, tensors, self.epochs, self.batch_size, watch and should_stop, self.device)
+            train(module, tensors, self.epochs, self.batch_size, after_epoch, self.device)
+        if best:
+            self.layers_.load_state_dict(best[1])
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         # Double precision, so that a row's score doesn't depend on the batch around it.
         with torch.no_grad():
             return copy.deepcopy(self.layers_).double()(torch.tensor(np.asarray(X, float))).numpy()
+
+    def _precision(self, X: np.ndarray, y: np.ndarray) -> float:
+        risk = self.layers_(torch.from_numpy(X).to(self.device)).sigmoid().cpu()
+        return binary_average_precision(risk, torch.tensor(y), validate_args=False).item()

@@ -1,20 +1,25 @@
 """How much riskier a level is than its rows' other columns would suggest."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 # The prior's weight, in the units of p(1 − p): about 140 rows at a rate of one in eight.
 SHRINKAGE = 15
+ENOUGH_ROWS = 200_000
 
 
-def baseline_risk(numbers: np.ndarray, y: np.ndarray) -> np.ndarray:
+def baseline_risk(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
     """What a plain linear model expects of each training row."""
-    known = np.ma.masked_invalid(numbers.astype(float))
-    scaled = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0).clip(-4, 4)
-    # The constant column keeps the model defined for a table that has no numbers.
-    scaled = np.c_[scaled, np.ones(len(y))]
-    model = LogisticRegression(C=0.1, solver="newton-cholesky", tol=1e-3).fit(scaled, y)
-    return model.predict_proba(scaled)[:, 1]
+    # A last, constant column keeps the model defined for a table that has no numbers.
+    scaled = np.ones((len(y), len(columns) + 1), order="F")
+    for position, column in enumerate(columns):
+        known = np.ma.masked_invalid(column.astype(float))
+        scaled[:, position] = ((known - known.mean()) / known.std()).filled(0).clip(-4, 4)
+    step = len(y) // ENOUGH_ROWS + 1
+    model = LogisticRegression(C=0.1, solver="newton-cholesky", tol=1e-3)
+    return model.fit(scaled[::step], y[::step]).predict_proba(scaled)[:, 1]
 
 
 def excess_by_level(code: np.ndarray, y: np.ndarray, risk: np.ndarray, n_levels: int) -> np.ndarray:

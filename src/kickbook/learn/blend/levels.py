@@ -65,7 +65,7 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
         judged = [c for c in self.categories if self._is_wide(c) and c not in self.no_excess]
         if judged:
             described = [values for (_, suffix), values in plain.items() if suffix != " (count)"]
-            risk = baseline_risk(np.reshape(described, (-1, len(X))).T, y)
+            risk = baseline_risk(described, y)
             splits = self.splitter.folds(X, y, N_FOLDS)
         for column in judged:
             code, n_levels, excess = codes[column], len(self.counts_[column]), np.zeros(len(X))
@@ -122,4 +122,6 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
     ) -> pd.DataFrame:
         features = {key: np.asarray(values, dtype=np.float32) for key, values in numbers.items()}
         features |= self._levels(codes)
-        return pd.DataFrame({"".join(key): values for key, values in features.items()}, rows)
+        return pd.DataFrame(
+            {"".join(key): values for key, values in features.items()}, rows, copy=False
+        )

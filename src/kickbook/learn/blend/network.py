@@ -20,6 +20,8 @@ from kickbook.learn.stepwise import Classifier
 
 WIDTH = 128
 RATE = 1e-2
+# The scaler copies its rows several times, so it gets no more than this at once.
+CHUNK_ROWS = 65_000
 
 
 class Layers(nn.Module):
@@ -71,7 +73,7 @@ class EmbeddingNet(Classifier):
         self.device = device
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
-        numbers = numbers_of(X)
+        numbers = numbers_of(X[:: len(X) // CHUNK_ROWS + 1])
         graded = np.flatnonzero(~numbers.isin([0, 1]).all())
         ranks = QuantileTransformer(n_quantiles=50, output_distribution="normal", random_state=0)
         self.scaler_ = make_pipeline(
@@ -99,7 +101,8 @@ class EmbeddingNet(Classifier):
         return torch.stack(logits).mean(dim=0).numpy()
 
     def _inputs(self, X: pd.DataFrame) -> tuple[torch.Tensor, torch.Tensor]:
-        numbers = self.scaler_.transform(numbers_of(X).to_numpy()).clip(-3, 3)
+        chunks = (numbers_of(X[at : at + CHUNK_ROWS]) for at in range(0, len(X), CHUNK_ROWS))
+        numbers = np.vstack([self.scaler_.transform(c.to_numpy()).clip(-3, 3) for c in chunks])
         levels = np.c_[np.zeros(len(X)), codes_of(X).to_numpy()] + self.offsets_
         return (
             torch.from_numpy(np.ascontiguousarray(numbers, dtype=np.float32)),
