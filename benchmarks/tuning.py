@@ -98,10 +98,10 @@ def main() -> None:
     table = compare(ways, options.trials, options.seed)
     table.loc["all four", [("seconds", way) for way in ways]] = table["seconds"].sum()[ways].array
     if "plain" in ways:
-        table["times as fast"] = table["seconds", "plain"] / table["seconds", "ours"]
+        table["ours is", "times as fast"] = table["seconds", "plain"] / table["seconds", "ours"]
         # Only the network's score, average precision, is better when higher.
         gap = table["score", "ours"] - table["score", "plain"]
-        table["score worse by"] = gap.mask(table.index == "neural_net", -gap)
+        table["ours is", "worse by"] = gap.mask(table.index == "neural_net", -gap)
     print(table.round(4).to_string(na_rep=""))
 
 

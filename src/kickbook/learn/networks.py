@@ -69,8 +69,8 @@ class NeuralNet(Stepwise):
     # The loss's own shape is tuned, so its values can't compare trials.
     metric = "average precision"
     maximize = True
-    patience = 6
-    pruning_range = (2, 6)
+    # Earlier checkpoints would favour rates too high to settle.
+    pruning_range = (5, 15)
 
     def __init__(
         self,
