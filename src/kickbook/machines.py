@@ -27,5 +27,5 @@ def check_machines(plans: Sequence[Plan]) -> None:
     if missing:
         raise BookError(
             f"device: cuda needs a GPU, but {missing}. Use device: cpu, or install for a GPU as "
-            "docs/performance.md describes."
+            "docs/machines.md describes."
         )
