@@ -37,6 +37,7 @@ NAMES = {
     "f1": "F1",
     "l1_ratio": "L1 ratio",
     "brier": "Brier",
+    "sd": "SD",
 }
 
 
@@ -45,7 +46,7 @@ def readable(key: str) -> str:
     if key in NAMES:
         return NAMES[key]
     text = " ".join(
-        NAMES[word] if word in ("auc", "brier", "f1", "xgboost") else word
+        NAMES[word] if word in ("auc", "brier", "f1", "sd", "xgboost") else word
         for word in key.split("_")
     )
     return text[:1].upper() + text[1:]

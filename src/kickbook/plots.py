@@ -26,12 +26,12 @@ COLOURS = {
     "lightgbm": SKY,
     "catboost": RED,
     "blend": BLACK,
-    # Beyond those, a brown and Paul Tol's muted palette, which is made for the same readers.
+    # Beyond those, mostly Paul Tol's muted palette, which is made for the same readers.
     "knn": "#882255",
     "forest": "#999933",
     "random_forest": "#999933",
     "forest_plus": "#117733",
-    "naive_bayes": "#DDCC77",
+    "naive_bayes": "#8C6BB1",
     "bayes_interactions": "#44AA99",
     "bayes_squares": "#8C510A",
     "bayes_horseshoe": "#332288",

@@ -142,7 +142,7 @@ def report_search(run: Run, search: Search, model: str) -> None:
         best_trial=search.best.number,
         best_value=f"{search.best.value:.4f}",
         best_epochs=search.best.user_attrs["epochs"],
-        leaders_spread=f"{np.ptp(leaders['value']):.4f}",
+        leaders_spread=f"{np.ceil(1e4 * np.ptp(leaders['value'])) / 1e4:.4f}",
         n_leaders=len(leaders),
         n_epochs=f"{trials['epochs_run'].sum():,}",
         most_important=shares.idxmax() if len(shares) else None,
