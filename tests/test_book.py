@@ -26,7 +26,7 @@ def test_a_chapter_renders_alone_with_a_one_off_parameter(book):
     page = text_of(book / "_book/chapters/cleaning.html")
     assert "1,500 cars" in page and "1500 (changed)" in page and "simulated cars" in page
     assert (book / "_book/results/cleaning/ledger.csv").exists()
-    assert "Unable to resolve" not in result.stderr and "(Carvana 2011)" in " ".join(page.split())
+    assert "Unable to resolve" not in result.stderr and "Carvana (2011)" in " ".join(page.split())
 
 
 @pytest.fixture(scope="module")
