@@ -1,5 +1,6 @@
 # The pre-render step puts the results in published/ in place, so no page is executed.
 execute:
   freeze: true
-metadata-files:
-  - published/edition.yml
+format:
+  html:
+    include-after-body: published/footer.html

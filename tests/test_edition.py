@@ -38,7 +38,7 @@ def site(tmp_path_factory):
 def test_the_frozen_results_are_small_and_hold_no_rows_or_scripts():
     files = [path for path in PUBLISHED.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) <= 10**7
-    assert {path.suffix for path in files} == {".csv", ".png", ".json", ".yml", ".md"}
+    assert {path.suffix for path in files} == {".csv", ".png", ".json", ".html", ".md"}
     assert not any("row" in pd.read_csv(path) for path in files if path.suffix == ".csv")
 
 

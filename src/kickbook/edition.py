@@ -10,13 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-import yaml
-
 from kickbook import datasets, project
 from kickbook.errors import BookError
 
 PROFILE = "published"
 MOST_BYTES = 10**7
+FOOTER = """<p class="edition">Published edition: the <code>full</code> profile on the real data,
+run at commit <code>{commit}</code>. Each chapter ends with its parameters.</p>
+"""
 README = """# Generated files
 
 `make published` wrote this folder from a `full` render on the real data. Don't edit it.
@@ -67,11 +68,7 @@ def freeze(commit: str) -> None:
             shutil.copy(root / frozen, folder / frozen)
         # From the site, which holds no table with a line per data row.
         shutil.copytree(root / "_book" / "results", folder / "results")
-        footer = (
-            f"Published edition: the `full` profile on the real data, run at commit `{commit}`. "
-            "Each chapter ends with its parameters."
-        )
-        (folder / "edition.yml").write_text(yaml.safe_dump({"book": {"page-footer": footer}}))
+        (folder / "footer.html").write_text(FOOTER.format(commit=commit))
         (folder / "README.md").write_text(README)
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         if size > MOST_BYTES:

@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from kickbook.names import in_sentence
 from kickbook.reading import read_new_rows
 from kickbook.study import FileFormat
 
-CHUNK_ROWS = 16_000
+CHUNK_ROWS = 12_000
 MIN_ROWS_FOR_DRIFT = 200
 
 
@@ -39,7 +40,7 @@ def _load(manifest: export.Manifest) -> Scorer:
 
 def _decide(
     rows: pd.DataFrame, risk: np.ndarray, manifest: export.Manifest, typical_amount: float
-) -> dict[str, np.ndarray]:
+) -> dict[str, Any]:
     payoffs, amount = manifest.payoffs, manifest.study.amount
     if payoffs is None:
         decision = np.where(risk >= manifest.f1_threshold, "flag", "leave")
@@ -48,7 +49,7 @@ def _decide(
     accept = stakes.gain(risk) > 0
     unknown = rows[amount].isna() if amount else False
     return {
-        "decision": np.where(accept, payoffs.low_risk.name, payoffs.high_risk.name),
+        "decision": pd.Categorical(np.where(accept, payoffs.low_risk.name, payoffs.high_risk.name)),
         "expected_value": np.where(unknown, np.nan, stakes.value(accept, risk)),
     }
 
@@ -82,7 +83,10 @@ def score_file(source: Path, out: Path, file: FileFormat) -> list[str]:
         {
             "probability": risk,
             **_decide(rows, risk, manifest, scorer.typical_amount),
-            **{f"approximate_reason_{n + 1}": reasons[:, n] for n in range(N_REASONS)},
+            **{
+                f"approximate_reason_{n + 1}": pd.Categorical(reasons[:, n])
+                for n in range(N_REASONS)
+            },
         },
         rows.index,
     )
