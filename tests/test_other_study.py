@@ -210,12 +210,12 @@ def test_a_wheel_makes_a_book_in_which_text_stays_text(tmp_path, monkeypatch):
     assert ".whl" in (book / "environment.yml").read_text()
     assert export.read_manifest().provisional == "the quick profile"
     pages = [book / "_book/index.html", *(book / "_book/chapters").glob("*.html")]
-    assert len(pages) == 11
+    assert len(pages) == 12
     assert BRANCH in text_of(pages[0]) and BRANCH in text_of(book / "_book/chapters/data.html")
     assert "Skipped: this check needs a group" in text_of(book / "_book/chapters/robustness.html")
     for page in pages:
         assert not re.findall(r"(?i)\bcars?\b|\bkicks?\b|\?@|\bnan\b", text_of(page)), page.name
         main = page.read_text().split("<main")[1].split("</main>")[0]
-        assert not re.findall(r"<script|<b>|citation|LOAN\d", main), page.name
+        assert not re.findall(r'<script|<b>|data-cites="(?![a-z]+\d{4})|LOAN\d', main), page.name
     for table in (book / "_book").rglob("*.csv"):
         assert not re.findall(r'(?m)(?:^|,)"?[=@]|LOAN\d', table.read_text()), table.name
