@@ -9,7 +9,7 @@ project:
     - python -m kickbook.postrender
 
 kickbook:
-  release: 0.2.0
+  release: 0.3.0
   study: data/used_cars.yml
 
 book:

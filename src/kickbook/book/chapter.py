@@ -10,6 +10,7 @@ from kickbook.book.page_parameters import PageParameters
 from kickbook.book.plan import Planner
 from kickbook.book.replay import escape_inline_strings, outputs_in, show
 from kickbook.book.settings import Settings, given_in
+from kickbook.book.source import source_of
 from kickbook.book.stamps import stamp
 from kickbook.compute.terminal import say
 from kickbook.data import datasets, project
@@ -91,6 +92,20 @@ class Page:
         code, _ = self._outputs["code", tag]
         self._shown.add(code)
         show(f"```python\n{code}\n```")
+
+    def source(self, address: str, start: str = "", until: str = "") -> None:
+        """Show a function, class or constant, such as `tuned.linear:Logistic.fit`, from its file.
+
+        For a piece of it, give text from its first line, and from the first line to leave out.
+        """
+        try:
+            source = source_of(address, start, until)
+        except LookupError as error:  # a reader's edit, or a later release, must cost no results
+            say(notice := f"The page can't show {address}: {error}.")
+            show(f"::: {{.missing-source}}\n{escape(notice)}\n:::")
+            return
+        name = address.partition(":")[2]
+        show(f'```{{.python filename="{name}, in {source.file.name}"}}\n{source.code}\n```')
 
     def widget(self, path: str, data_id: str, data: str) -> None:
         """An HTML file of the project's, after a script element that holds JSON for it."""
