@@ -79,10 +79,16 @@ class Run:
         """Record that `what` replaces a dataset, so that every later page says so."""
         self.facts(stand_in=[what, dataset])
 
-    def table(self, name: str, frame: pd.DataFrame, **formats: str) -> None:
-        """Show a table and write it as CSV. `formats` gives columns' format specifications."""
+    def table(
+        self, name: str, frame: pd.DataFrame, show: list[str] | None = None, **formats: str
+    ) -> None:
+        """Show a table, or the columns in `show`, and write all of it as CSV.
+
+        `formats` gives columns' format specifications.
+        """
         tables.write_csv(frame, self.folder / f"{name}.csv")
-        display(Markdown(tables.to_markdown(frame, formats)), metadata={"table": name})
+        shown = tables.to_markdown(frame[show] if show else frame, formats)
+        display(Markdown(shown), metadata={"table": name})
 
     def row_table(self, name: str, frame: pd.DataFrame) -> None:
         """Write a table with a line per data row. No page shows or links it."""
