@@ -9,9 +9,11 @@ from sklearn.metrics import roc_auc_score
 
 from kickbook import Splitter
 from kickbook.features import LevelEncoder, Squash, numbers_of, table_preprocessors
-from kickbook.learn.features.agreement import agreement
+from kickbook.learn.features.agreement import Agreement
 from kickbook.learn.features.calendar import Calendar
+from kickbook.learn.features.crosses import cross
 from kickbook.learn.features.extremes import sentinels_of
+from kickbook.learn.features.levels import patterns_of
 
 N = 3000
 
@@ -108,7 +110,9 @@ def test_agreement_equals_its_sum_over_pairs(random):
     pairs = [
         residuals[i] * residuals[j] for i in range(40) for j in range(i) if levels[i] == levels[j]
     ]
-    assert agreement(levels, residuals) == pytest.approx(np.sum(pairs) / np.linalg.norm(pairs))
+    assert Agreement.within(levels, residuals) == pytest.approx(
+        (np.mean(pairs), np.linalg.norm(pairs) / len(pairs))
+    )
 
 
 def test_codes_are_offered_as_levels_and_quantities_are_not(random):
@@ -125,6 +129,34 @@ def test_only_a_telling_pair_is_crossed(random):
     log_odds, types = 2.0 * ((codes[:, 0] + codes[:, 2]) % 2) - 2, dict.fromkeys(rows, "category")
     features = table_preprocessors(types, [], Splitter(0))[1].fit_transform(rows, drawn(log_odds))
     assert list(features.level_rows)[4:] == ["a × c"] and auc_lost(rows, types, log_odds) < 0.03
+
+
+def test_a_number_with_few_values_is_crossed_and_only_once(random):
+    month, year, other = random.integers([12, 3, 5], size=(N, 3)).T
+    rows = pd.DataFrame({"month": month.astype(str), "year": year + 1994.5, "other": other * 1.0})
+    effects = random.normal(0, 1.5, (12, 3))
+    log_odds = (effects - effects.mean(axis=0))[month, year] - 1
+    rows["season"] = rows["year"] - 1
+    types = dict.fromkeys(rows, "number") | {"month": "category"}
+    encoder = table_preprocessors(types, [], Splitter(0))[1].fit(rows, drawn(log_odds))[-1]
+    assert [set(pair) for pair in encoder.pairs_.values()] == [{"month", "year"}]
+    assert auc_lost(rows, types, log_odds) < 0.03
+
+
+def test_a_cross_tells_values_apart_but_not_zeros_or_gaps():
+    first, second = np.array([[0, -0.0, np.nan, -np.nan, 1, 2], [1, 1, 2, 2, 2, 1]])
+    assert pd.factorize(cross(first, second))[0].tolist() == [0, 0, 1, 1, 2, 3]
+
+
+def test_rare_values_are_judged_by_their_pattern(random):
+    is_pair = random.random(N) < 0.3
+    names = ["".join(random.choice(list("abcdéf"), 9)) for _ in range(N)]
+    rows = pd.DataFrame(
+        {"name": [n + " & Co" * int(p) for n, p in zip(names, is_pair, strict=True)]}
+    )
+    assert auc_lost(rows, {"name": "category"}, 3.0 * is_pair - 2) < 0.03
+    patterns = patterns_of(pd.Series(["KL1203", "kl7", "Zoë & Bo", None]))
+    assert patterns.fillna("gap").tolist() == ["a9", "a9", "a & a", "gap"]
 
 
 def test_a_count_is_of_other_rows_and_rare_levels_are_unseen():

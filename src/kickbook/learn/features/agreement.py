@@ -1,28 +1,34 @@
-"""Which whole numbers are codes, and which pairs of categories say more than each alone."""
+"""Whether the rows of one level err alike, and which whole numbers are therefore codes."""
 
-from itertools import combinations
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from kickbook.learn.sampling import sample_by_class
-
-# In standard errors. Many are tried, so chance must seldom reach it.
-CONVINCING = 4
-# A code that is missed costs more than a quantity that is also offered as one.
+# In standard errors. A code that is missed costs more than a quantity that is also offered as one.
 PLAUSIBLE = 2
-ENOUGH_ROWS = 50_000
-MOST_CROSSED = 20
-MOST_CROSSES = 16
 
 
-def agreement(levels: np.ndarray, residuals: np.ndarray) -> float:
-    """How far rows of one level err in the same direction, in standard errors."""
-    code = pd.factorize(levels, use_na_sentinel=False)[0]
-    squares = np.square(residuals)
-    products = np.square(np.bincount(code, residuals)).sum() - squares.sum()
-    variance = 2 * (np.square(np.bincount(code, squares)).sum() - np.square(squares).sum())
-    return products / np.sqrt(variance) if variance > 1e-9 else 0
+class Agreement(NamedTuple):
+    """The mean product of two rows' residuals, over the pairs of rows that share a level."""
+
+    mean: float
+    # Its standard error, if the residuals' signs were a matter of chance.
+    error: float
+
+    @classmethod
+    def within(cls, code: np.ndarray, residuals: np.ndarray) -> Self:
+        def over_pairs(values: np.ndarray) -> float:
+            return (np.square(np.bincount(code, values)).sum() - values @ values) / 2
+
+        n_pairs, variance = over_pairs(np.ones(len(code))), over_pairs(np.square(residuals))
+        if variance < 1e-9:
+            return cls(0, np.inf)
+        return cls(over_pairs(residuals) / n_pairs, np.sqrt(variance) / n_pairs)
+
+    def above(self, expected: float) -> float:
+        """In standard errors."""
+        return (self.mean - expected) / self.error
 
 
 def acts_as_code(values: np.ndarray, y: np.ndarray) -> bool:
@@ -38,25 +44,4 @@ def acts_as_code(values: np.ndarray, y: np.ndarray) -> bool:
     degree = min(len(distinct) // 5 + 1, 8)
     basis = np.polynomial.legendre.legvander(places, degree) * np.sqrt(n_rows)[:, None]
     fitted = basis @ np.linalg.lstsq(basis, np.bincount(code, y) / np.sqrt(n_rows))[0]
-    return agreement(code, y - (fitted / np.sqrt(n_rows))[code]) > PLAUSIBLE
-
-
-def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first.astype(np.int64) * 2**32 + second
-
-
-def telling_pairs(
-    codes: dict[str, np.ndarray], y: np.ndarray, risk: np.ndarray
-) -> list[tuple[str, str]]:
-    """The pairs whose cells explain most of what `risk` leaves."""
-    rows, _ = sample_by_class(y, ENOUGH_ROWS)
-    y, risk, codes = y[rows], risk[rows], {name: code[rows] for name, code in codes.items()}
-    strongest = sorted(codes, key=lambda name: -agreement(codes[name], y - y.mean()))
-    found = {}
-    for first, second in combinations(strongest[:MOST_CROSSED], 2):
-        cells = pd.factorize(cross(codes[first], codes[second]))[0]
-        # A column that is nested in the other makes no new cells.
-        if cells.max() > max(codes[first].max(), codes[second].max()):
-            found[first, second] = agreement(cells, y - risk)
-    best = sorted(found, key=found.__getitem__, reverse=True)[:MOST_CROSSES]
-    return [pair for pair in best if found[pair] > CONVINCING]
+    return Agreement.within(code, y - (fitted / np.sqrt(n_rows))[code]).above(0) > PLAUSIBLE

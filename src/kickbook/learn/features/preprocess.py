@@ -8,8 +8,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
 from kickbook.learn.features.calendar import Calendar, cycles_of
+from kickbook.learn.features.encoder import LevelEncoder
 from kickbook.learn.features.extremes import Squash
-from kickbook.learn.features.levels import LevelEncoder, numbers_of
+from kickbook.learn.features.levels import numbers_of
 from kickbook.learn.splits import Splitter
 
 
