@@ -100,9 +100,11 @@ class LightGBM(Booster):
             "seed": self.seed,
             "verbose": -1,
         }
-        coded = [X.numbers.shape[1] + at for at in range(len(self._levels(X)[1]))]
-        train = lightgbm.Dataset(self._matrix(X), y, categorical_feature=coded, params=settings)
+        matrix = self._matrix(X)
+        coded = list(range(X.numbers.shape[1], matrix.shape[1]))
+        train = lightgbm.Dataset(matrix, y, categorical_feature=coded, params=settings)
         self.booster_ = booster = lightgbm.Booster(settings, train)
+        del matrix  # it has been binned
         held_out, scores = self._matrix(valid.X if valid else X[:0]), np.zeros(1)
         for start, end in pairwise(ROUNDS[: self.stages + 1]):
             before = booster.current_iteration()

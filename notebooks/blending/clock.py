@@ -10,8 +10,7 @@ import joblib
 from kickbook import Split, Training
 
 from blending.member import Member
-from blending.race import N_FIRST, Allowance, Entry, logits_of, race
-from blending.stacking import stack_weights
+from blending.race import N_FIRST, Allowance, Entry, race, weighed
 
 ROWS_A_SECOND = 1000
 # The final fit and the refit together, in turns of one fold.
@@ -60,7 +59,5 @@ def _owed(entries: Mapping[str, Entry], training: Training) -> float:
     """The seconds that the last fits of the present members will take."""
     if not entries:
         return 0
-    logits = logits_of(entries).dropna()
-    weights = stack_weights(logits.to_numpy(), training.labels.to_numpy()[logits.index])
-    fitting = sum(entries[name].seconds_a_fit for name in logits.columns[weights > 0])
+    fitting = sum(entries[name].seconds_a_fit for name in weighed(entries, training)[0].index)
     return LAST_FITS * (fitting + 2 * min(entry.preparing for entry in entries.values()))

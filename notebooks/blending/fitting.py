@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from kickbook import Training, fit_each
@@ -14,8 +13,7 @@ from kickbook.features import Features
 from kickbook.models import RiskModel
 
 from blending.member import Member
-from blending.race import Entry, logits_of, prepare
-from blending.stacking import combine
+from blending.race import Entry, prepare, weighed
 
 type Team = dict[str, Member]
 
@@ -66,9 +64,7 @@ def fit_blend(
     entries: Mapping[str, Entry], training: Training, most_rows: int | None = None
 ) -> RiskModel:
     """Weighs the candidates that finished the race, and fits those that earn a weight."""
-    logits = logits_of(entries).dropna()
-    weights, calibrator = combine(logits.to_numpy(), training.labels.to_numpy()[logits.index])
-    earned = pd.Series(weights, logits.columns)[(weights > 0) | (weights == weights.max())]
+    earned, calibrator = weighed(entries, training)
     teams = _teams({name: entries[name] for name in earned.index})
     unfitted = BlendedModel(None, Blend({}, earned.to_dict()), calibrator, teams, most_rows)
     return unfitted.refitted(training)

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from kickbook import Split, Training, fit_each, sample_by_class
 from kickbook.features import Features
-from kickbook.models import log_losses
+from kickbook.models import Calibrator, log_losses
 
 from blending.member import HeldOut, Member
 from blending.ratios import Ratios
@@ -59,6 +59,15 @@ class Lap:
 def logits_of(entries: Mapping[str, Entry]) -> pd.DataFrame:
     """Out of fold, for the candidates that finished, by each row's position."""
     return pd.DataFrame({name: entry.logits for name, entry in entries.items() if entry.finished})
+
+
+def weighed(entries: Mapping[str, Entry], training: Training) -> tuple[pd.Series, Calibrator]:
+    """The weights of the candidates that earn one, and the calibrator for their sum."""
+    logits = logits_of(entries).dropna()
+    weights, calibrator = combine(logits.to_numpy(), training.labels.to_numpy()[logits.index])
+    return pd.Series(weights, logits.columns)[
+        (weights > 0) | (weights == weights.max())
+    ], calibrator
 
 
 def prepare(

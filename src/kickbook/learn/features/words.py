@@ -10,10 +10,10 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
+from kickbook.learn.features.binning import WORD
 from kickbook.learn.splits import Split
 
-# Chinese and Japanese put no spaces between words, so each of their characters is one.
-TOKEN = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[!?]"
+TOKEN = WORD + "|[!?]"
 MOST_CHARACTERS = 2000
 MOST_TERMS = 50_000
 N_TOPICS = 12
