@@ -72,4 +72,6 @@ class Forest(Member):
 
     def _matrix(self, X: Features) -> np.ndarray:
         numbers = seen(X, self.plain).numbers
-        return np.where(np.isnan(numbers), np.float32(-4), self.scaler_.transform(numbers))
+        matrix = self.scaler_.transform(numbers)
+        matrix[np.isnan(numbers)] = -4
+        return matrix

@@ -24,7 +24,8 @@ class EmbeddingNet(Member):
     def grow(self, X: Features, y: np.ndarray, valid: HeldOut | None) -> Stages:
         from blending.training import trained_weights
 
-        self.scaler_, self.gappy_ = Squash().fit(X.numbers), np.isnan(X.numbers).std(axis=0) > 0
+        self.scaler_, n_gaps = Squash().fit(X.numbers), np.isnan(X.numbers).sum(axis=0)
+        self.gappy_ = (n_gaps > 0) & (n_gaps < len(X))
         self.weights_ = trained_weights(self, *self._inputs(X), y, valid and valid.is_late)
         if valid and not valid.is_late():
             yield self.decision_function(valid.X)
@@ -50,4 +51,6 @@ class EmbeddingNet(Member):
         # One table holds every category's vectors, after one that all rows share.
         *starts, n_levels = np.cumsum([0, 1, *sizes])
         levels = np.c_[np.zeros(len(X), int), codes] + starts
-        return np.hstack([self.scaler_.transform(X.numbers), gaps]), levels, n_levels
+        numbers = np.empty((len(X), X.numbers.shape[1] + gaps.shape[1]), np.float32)
+        np.concatenate([self.scaler_.transform(X.numbers), gaps], axis=1, out=numbers)
+        return numbers, levels, n_levels

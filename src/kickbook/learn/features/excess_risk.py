@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from kickbook.learn.sampling import sample_by_class
@@ -24,12 +25,14 @@ def baseline_risk(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
     if len(columns) > MOST_COLUMNS:
         columns = sorted(columns, key=lambda column: -abs(_scaled(column) @ y))[:MOST_COLUMNS]
     # A last, constant column keeps the model defined for a table that has no numbers.
-    scaled = np.ones((len(y), len(columns) + 1), order="F")
+    scaled = np.ones((len(y), len(columns) + 1), np.float32, order="F")
     for position, column in enumerate(columns):
         scaled[:, position] = _scaled(column)
     kept, weights = sample_by_class(y, ENOUGH_ROWS)
     model = LogisticRegression(C=0.1, solver="newton-cholesky", tol=1e-3)
-    return weights.corrected(model.fit(scaled[kept], y[kept]).predict_proba(scaled)[:, 1])
+    model.fit(scaled[kept].astype(float), y[kept])
+    log_odds = scaled @ model.coef_[0].astype(np.float32) + model.intercept_
+    return weights.corrected(expit(log_odds))
 
 
 def excess_by_level(code: np.ndarray, y: np.ndarray, risk: np.ndarray, n_levels: int) -> np.ndarray:

@@ -39,10 +39,14 @@ class Squash(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        z = np.clip(np.asarray(X) - self.centres_, -1e4 * self.spreads_, 1e4 * self.spreads_)
-        z /= self.spreads_
-        z /= np.sqrt(1 + np.square(z / 3))
-        return np.nan_to_num(z, copy=False)
+        squashed = np.subtract(np.asarray(X), self.centres_)
+        # In blocks, since each step would otherwise copy the whole table.
+        for z in np.array_split(squashed, len(squashed) // 10_000 + 1):
+            np.clip(z, -1e4 * self.spreads_, 1e4 * self.spreads_, out=z)
+            z /= self.spreads_
+            z /= np.sqrt(1 + np.square(z / 3))
+            np.nan_to_num(z, copy=False)
+        return squashed
 
 
 def _centre_and_spread(known: np.ndarray) -> tuple[float, float]:
