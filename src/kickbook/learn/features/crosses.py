@@ -40,13 +40,12 @@ def telling_pairs(
         return pd.factorize(codes[first] * len(rows) + codes[second])[0]
 
     def strength(pair: tuple[str, str]) -> float:
-        return Agreement.within(cells(*pair), residuals).above(
-            max(0, *map(alone.__getitem__, pair))
-        )
+        expected = max(alone[pair[0]], alone[pair[1]], 0)
+        return Agreement.within(cells(*pair), residuals).above(expected)
 
     found = {pair: strength(pair) for pair in combinations(codes, 2)}
     chosen = []
-    for pair in sorted(found, key=found.__getitem__, reverse=True):
+    for pair in sorted(found, key=lambda pair: -found[pair]):
         # Measured again, since a pair that is chosen already may have said the same.
         if found[pair] > CONVINCING and len(chosen) < MOST_CROSSES and strength(pair) > CONVINCING:
             chosen.append(pair)

@@ -132,7 +132,7 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
         codes: Columns = {}
         for name, levels in self.levels_.items():
             if name in self.pairs_:
-                values = cross(*map((numbers | codes).__getitem__, self.pairs_[name]))
+                values = cross(*(codes[p] if p in codes else numbers[p] for p in self.pairs_[name]))
             elif name in self.patterns_:
                 values = patterns_of(X[self.patterns_[name]]).array
             else:
