@@ -3,15 +3,17 @@
 import sys
 
 from kickbook import postrender
+from kickbook.book import render
 from kickbook.book.settings import Settings
 from kickbook.commands.upgrade import check_release
-from kickbook.data import datasets
+from kickbook.data import datasets, project
 from kickbook.errors import BookError
 
 
 def main() -> None:
     if note := check_release():
         print(note, file=sys.stderr)
+    render.begin(project.root())
     postrender.restore()
     datasets.forget_outages()
     settings = Settings.load()

@@ -3,7 +3,7 @@
 import shutil
 from typing import Any
 
-from kickbook.book import runner
+from kickbook.book.ahead import wait_for
 from kickbook.book.export import export
 from kickbook.book.history import History
 from kickbook.book.page_parameters import PageParameters
@@ -35,8 +35,7 @@ class Page:
         self._parameters = PageParameters(self.settings, list(self.lineage.values()))
         for line in self._parameters.advice():
             say(line)
-        for plan in self.plans.values():
-            runner.ensure(plan)
+        wait_for(list(self.plans.values()), planner)
         facts = [plan.facts() for plan in self.lineage.values()]
         notices = {
             f"These results come from {what}, not from the real data. "

@@ -6,11 +6,10 @@ Such a chapter calls `optional_page` in its first cell and `end_optional` in its
 
 from typing import Any, Self
 
+from kickbook.book.ahead import lacking
 from kickbook.book.chapter import Page
-from kickbook.book.notebook_file import NotebookFile
 from kickbook.book.settings import Settings, given_in
 from kickbook.compute.terminal import say
-from kickbook.data import datasets
 from kickbook.show.text import escape
 
 FENCE = ":" * 8
@@ -33,8 +32,7 @@ class _NotRun:
 
 def optional_page(name: str, notebook: str, source: str, namespace: dict[str, Any]) -> Any:
     """The page of `notebook`. `source` is the notebook whose first dataset it can't do without."""
-    dataset = datasets.describe_dataset(NotebookFile.read(source).needs("datasets")[0])
-    if Settings.load(given_in(namespace)).value("stand_ins", source) or datasets.locate(dataset):
+    if not (dataset := lacking(source, Settings.load(given_in(namespace)))):
         return Page(name, [notebook], namespace)
     notice = f"This chapter needs {dataset.path}. {dataset.how_to_get}"
     say(f"\n  Not run. {notice}")

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from kickbook.compute.cache import code_version
 from kickbook.compute.own_code import unpack
-from kickbook.compute.pool import ONE_THREAD, run_task
+from kickbook.compute.pool import run_task
+from kickbook.compute.processes import ONE_THREAD
 
 PATIENCE_SECONDS = 10
 

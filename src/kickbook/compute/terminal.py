@@ -1,12 +1,16 @@
 """Lines for the person who is waiting."""
 
 import os
+import re
 import sys
 import time
 from contextlib import suppress
 from functools import cache
 from io import UnsupportedOperation
 from typing import TextIO
+
+# How a render tells a `Progress` line, which it folds into its own, from other output.
+PROGRESS = re.compile(r"    (.+: \d+ of \d+)")
 
 
 @cache
