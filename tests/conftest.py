@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from kickbook.book import runner
 from kickbook.book.notebook_file import NotebookFile
-from kickbook.compute import cache, own_code, parallel
+from kickbook.compute import cache, own_code, parallel, pool, processes
 from kickbook.learn.folds import Training
 from kickbook.learn.splits import Splitter
 
@@ -70,6 +71,23 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "_execute", execute_here)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     return enter(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fork_server():
+    """Every test's kernels and workers fork from it, so each library is imported once."""
+    folder = Path(tempfile.mkdtemp(prefix="kickbook-"))
+    with processes.start_server(folder, os.getpid()), pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv(processes.SERVER_VARIABLE, str(folder))
+        yield folder
+        pool.stop()
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def no_fork_server(monkeypatch):
+    """As for a reader: a render starts its own, and anything else has none."""
+    monkeypatch.delenv(processes.SERVER_VARIABLE)
 
 
 @pytest.fixture(autouse=True)

@@ -54,7 +54,7 @@ def test_the_test_cars_labels_change_no_model_threshold_or_prediction(empty_fold
 
 
 @pytest.mark.book
-def test_the_whole_book_renders_on_whatever_data_is_here(book, monkeypatch):
+def test_the_whole_book_renders_on_whatever_data_is_here(book, monkeypatch, no_fork_server):
     monkeypatch.setenv("KICKBOOK_DATA", str(REAL_DATA))
     result = render()
     assert result.returncode == 0, result.stderr
@@ -115,7 +115,7 @@ def test_a_lasting_setting_tunes_one_model_further_and_later_chapters_follow(ren
     (rendered / "params.yml").write_text("xgboost: {n_trials: 9}")
     result = render("chapters/sensitivity.qmd")
     (rendered / "params.yml").unlink()
-    ran = re.findall(r"Running notebooks/(\w+)", result.stderr)
+    ran = re.findall(r"Finished (\w+) in", result.stderr)
     assert ran == ["tune_xgboost", "testing", "sensitivity"]
     assert len(stored_trials(rendered / ".kickbook")) == before + 3
     assert "9 (xgboost)" in text_of(rendered / "_book/chapters/sensitivity.html")

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +14,7 @@ from conftest import stored_trials, wait_until
 from optuna.distributions import FloatDistribution
 
 from kickbook.compute import cache
+from kickbook.compute.child import is_alive
 from kickbook.learn.folds import preprocess_folds
 from kickbook.learn.tuning.search import tune
 
@@ -23,23 +23,24 @@ from tuned.linear import Logistic
 SPACE = {"alpha": FloatDistribution(5e-5, 0.5, log=True)}
 
 
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
+def processes_in(book):
+    """A render's server is no descendant of Quarto's."""
+    found = psutil.process_iter(["cwd"])
+    return [p for p in found if p.pid != os.getpid() and str(book) in (p.info["cwd"] or "")]
 
 
 @pytest.mark.slow
-def test_a_killed_render_leaves_no_process_and_resumes(book):
+def test_a_killed_render_leaves_no_process_and_resumes(book, no_fork_server):
     command = ["quarto", "render", "chapters/logistic.qmd", "-P"]
     render = psutil.Popen(
         [*command, "n_trials:10000"], start_new_session=True, stderr=subprocess.DEVNULL
     )
     wait_until(lambda: len(stored_trials(book / ".kickbook")) >= 10)
-    family = render.children(recursive=True)
+    family = processes_in(book)
+    assert len(family) > len(render.children(recursive=True)) + 3
     os.killpg(render.pid, signal.SIGKILL)
     render.wait()
-    wait_until(lambda: not any(map(is_alive, family)), seconds=20)
+    wait_until(lambda: not any(map(is_alive, family)), seconds=10)
     kept = stored_trials(book / ".kickbook")
 
     wanted = len(kept) + 100
@@ -70,7 +71,7 @@ def test_a_disk_that_fills_mid_study_stops_it_and_spoils_nothing(small_training,
     pd.testing.assert_frame_equal(resumed, uninterrupted)
 
 
-def test_a_notebook_that_cannot_write_says_so_and_leaves_no_run(book):
+def test_a_notebook_that_cannot_write_says_so_and_leaves_no_run(book, no_fork_server):
     script = (
         "import resource; from kickbook.book.plan import *; from kickbook.book.runner import *;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000));"

@@ -3,10 +3,10 @@
 import os
 import re
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Client, Connection
+from pathlib import Path
 
 from kickbook.book import runner
 from kickbook.book.machines import check_machines
@@ -38,59 +38,57 @@ def plans_of(pages: list[str], planner: Planner) -> Iterator[Plan]:
                     yield from map(planner.plan, names)
 
 
+def _steps(plans: list[Plan]) -> dict[str, Plan]:
+    return {step.key: step for plan in plans for step in plan.lineage().values()}
+
+
 def _missing(plans: list[Plan]) -> list[Plan]:
-    steps = {step.key: step for plan in plans for step in plan.lineage().values()}
-    return [step for step in steps.values() if not step.folder.exists()]
+    return [step for step in _steps(plans).values() if not step.folder.exists()]
 
 
 def _be_schedule(render: Render, address: str) -> None:
-    from kickbook.book.schedule import serve
-
     try:
+        from kickbook.book.schedule import serve
+
         serve(render, address)
     finally:
         os._exit(0)  # and with it go its notebooks
 
 
-def _start_schedule(render: Render, address: str) -> Connection:
-    with (render.folder / "schedule.log").open("ab") as log:
-        worker = Worker(sys.path, [log.fileno()] * 2, outlives=True)
-    worker.start(_be_schedule, render, address)
-    while not worker.link.poll():
+def _connect(render: Render, address: Path) -> Connection:
+    if address.exists():
+        return Client(str(address))
+    with Path(os.devnull).open("wb") as nowhere:
+        worker = Worker(sys.path, [nowhere.fileno()] * 2, outlives=True)
+    worker.start(_be_schedule, render, str(address))
+    while not worker.link.poll(0.02):
         with suppress(OSError):
-            return Client(address)
-        time.sleep(0.02)
+            return Client(str(address))
     raise ConnectionError
+
+
+def _ask_schedule(render: Render, plans: list[Plan], planner: Planner) -> Exception | None:
+    address, planned = render.folder / "schedule", render.folder / "planned"
+    check_machines(missing := _missing(plans))
+    # If the schedule is lost, the page carries on by itself.
+    with suppress(EOFError, OSError):
+        if not planned.exists():  # unlike the pre-render step, a page knows what `-P` said
+            planned.touch()
+            missing = _missing([*plans, *plans_of(render.pages, planner)])
+        if missing or address.exists():
+            display = Display(terminal_width(render.quarto))
+            with _connect(render, address) as link:
+                link.send((list(_steps(plans)), missing, planner.settings))
+                while True:
+                    display.show(news := link.recv())
+                    if not news.progress:
+                        return news.error
+    return None
 
 
 def wait_for(plans: list[Plan], planner: Planner) -> None:
     """Afterwards these runs exist. Outside a render, they are made here, one after another."""
-    if render := Render.current():
-        address, planned = render.folder / "schedule", render.folder / "planned"
-        check_machines(missing := _missing(plans))
-        if not planned.exists():  # unlike the pre-render step, a page knows what `-P` said
-            planned.touch()
-            missing = _missing([*plans, *plans_of(render.pages, planner)])
-        error = None
-        # If the schedule is lost, this page carries on by itself.
-        with suppress(EOFError, OSError):
-            if missing or address.exists():
-                link = (
-                    Client(str(address))
-                    if address.exists()
-                    else _start_schedule(render, str(address))
-                )
-                with link:
-                    link.send(([plan.key for plan in plans], missing, planner.settings))
-                    error = _follow(link, Display(terminal_width(render.quarto)))
-        if error:
-            raise error
+    if (render := Render.current()) and (error := _ask_schedule(render, plans, planner)):
+        raise error
     for plan in plans:
         runner.ensure(plan)
-
-
-def _follow(link: Connection, display: Display) -> Exception | None:
-    while True:
-        display.show(news := link.recv())
-        if news.is_ready or news.error:
-            return news.error

@@ -60,18 +60,26 @@ def own_modules(cells: Iterable[str]) -> dict[str, Module]:
     return found
 
 
-def _imported(source: str, package: str) -> Iterator[str]:
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. Every page asks, and `ast.walk` would go through each expression too."""
+    for part in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for statement in getattr(node, part, []):
+            yield statement
+            yield from _statements(statement)
+
+
+@cache
+def _imported(source: str, package: str) -> list[str]:
     """Every name that may be a module: for `from a.b import c`, those are a, a.b and a.b.c."""
     names = [name for strings in _calls(source, "import_module") for name in strings[:1]]
-    for node in ast.walk(ast.parse(MAGIC.sub(r"\1pass", source))):
+    for node in _statements(ast.parse(MAGIC.sub(r"\1pass", source) if "import" in source else "")):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
             names += [f"{module}.{alias.name}" for alias in node.names]
-    for name in names:
-        if name.split(".")[0] not in NOT_THE_BOOKS:
-            yield from accumulate(name.split("."), "{}.{}".format)
+    paths = [name.split(".") for name in names if name.split(".")[0] not in NOT_THE_BOOKS]
+    return [name for path in paths for name in accumulate(path, "{}.{}".format)]
 
 
 def _calls(source: str, function: str) -> Iterator[list[str]]:

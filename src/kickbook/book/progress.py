@@ -17,8 +17,8 @@ LOG_SECONDS = 30
 
 class News(NamedTuple):
     lines: list[str]
-    progress: str
-    is_ready: bool
+    # None when the page has nothing more to wait for.
+    progress: str | None
     error: Exception | None
 
 
@@ -86,7 +86,7 @@ class Display:
 
     def show(self, news: News) -> None:
         text = "".join(f"{line}\n" for line in news.lines)
-        progress = "" if news.is_ready or news.error else news.progress
+        progress = news.progress or ""
         if self.width:
             if text or progress != self.shown:
                 text = f"\r\x1b[K{text}{progress[: self.width - 1]}"

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import json
 import os
 from contextlib import suppress
 from typing import Any, Self
@@ -18,6 +19,8 @@ from kickbook.show.text import listed
 WORDING = {"set_aside", "clusters", "segments", "nouns", "published", "data", "dataset"}
 WORDING |= {"baseline", "baseline_type"}
 IDLE_PARAMETERS = {"n_bootstrap", "device", "data", "study"}
+# In a run's folder, so that no page has to parse the code again.
+SOURCES = "sources.json"
 
 
 def _meaning(source: str | bytes) -> str:
@@ -31,7 +34,10 @@ def _meaning(source: str | bytes) -> str:
     return repr(source)
 
 
-def _sources(plan: Plan) -> dict[str, str | None]:
+def sources_of(plan: Plan) -> dict[str, str | None]:
+    """A hash of each file that the run reads: for code, of its meaning."""
+    if (stored := plan.folder / SOURCES).exists():
+        return json.loads(stored.read_bytes())
     code: dict[str, list[Any]] = {
         os.path.relpath(module.path, project.root()): [module.source]
         for module in plan.modules.values()
@@ -61,7 +67,7 @@ class Recipe(BaseModel):
             one_off=settings.changes,
             study=testing.study.model_dump(mode="json", exclude=WORDING),
             parameters=parameters,
-            sources={name: mark for p in plans.values() for name, mark in _sources(p).items()},
+            sources={name: mark for p in plans.values() for name, mark in sources_of(p).items()},
         )
 
     def settings(self) -> Settings:

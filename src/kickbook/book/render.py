@@ -17,8 +17,10 @@ PAGE_LIBRARIES = [
     "ipykernel.debugger",
     "matplotlib.pyplot",
     "pandas",
+    "plotly.io._renderers",
     "plotly.graph_objs.layout._template",
-    "pydantic.main",
+    "packaging.requirements",
+    "pydantic.fields",
     "pydantic.type_adapter",
     "yaml",
 ]

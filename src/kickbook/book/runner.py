@@ -1,5 +1,6 @@
 """Executes notebooks through papermill, once for each key."""
 
+import json
 import os
 import pickle
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 from kickbook.book.machines import check_machines
 from kickbook.book.notebook_file import NotebookFile
 from kickbook.book.plan import Plan
+from kickbook.book.recipe import SOURCES, sources_of
 from kickbook.compute.processes import import_ahead
 from kickbook.compute.terminal import say, terminal
 from kickbook.data import project
@@ -69,6 +71,7 @@ def make(plan: Plan) -> None:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir()
         (unfinished / "plan.pkl").write_bytes(pickle.dumps(plan))
+        (unfinished / SOURCES).write_text(json.dumps(sources_of(plan)))
         _execute(plan, unfinished)
         unfinished.rename(plan.folder)
 
@@ -96,7 +99,10 @@ def _execute(plan: Plan, folder: Path) -> None:
                 "--HistoryManager.enabled=False",
                 IMPORT_KICKBOOK,
             ],
-            config=Config(KernelProvisionerFactory={"default_provisioner_name": PROVISIONER}),
+            config=Config(
+                KernelManager={"transport_encryption": "auto"},
+                KernelProvisionerFactory={"default_provisioner_name": PROVISIONER},
+            ),
         )
     except papermill.PapermillExecutionError as error:
         cause = error.evalue if error.ename == "BookError" else f"{error.ename}: {error.evalue}"

@@ -1,5 +1,6 @@
 """One process for a render, which runs its notebooks side by side while Quarto makes the pages."""
 
+import os
 import socket
 import sys
 import time
@@ -7,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 import joblib
 import psutil
@@ -23,39 +24,38 @@ from kickbook.compute.terminal import PROGRESS
 from kickbook.errors import BookError
 
 MOST_AT_ONCE = 4
-# Every notebook has workers, and each of those a copy of its table and many times that in features.
+# Each of a notebook's workers holds its table, and many times that in features.
 TABLE_BYTES_AT_ONCE = 60e6
+# For a later page's notebook, which should take only the cores that the present page leaves idle.
+NICENESS_AHEAD = 5
 
 
 def share_of(plan: Plan) -> float:
     """How much of the machine a notebook takes, if those before it have run. 1 is all of it."""
-    # It races the clock, or its work goes to a GPU or to workers that hold one table at a time.
+    # It races the clock, or its work goes to a GPU, or to workers that hold one table at a time.
     if plan.params.get("time_limit") or plan.params.get("device") == "cuda" or plan.scheduler:
         return 1
     lineage = plan.lineage()
     tables = [path for step in lineage.values() for path in step.files.values() if path]
-    for step in (
-        lineage[plan.study.notebook].lineage().values() if plan.study.notebook in lineage else []
-    ):
-        tables += step.folder.glob("*.pkl")
+    # The study's file may be compressed, or its rows simulated.
+    if prepared := lineage.get(plan.study.notebook):
+        tables += [
+            path for step in prepared.lineage().values() for path in step.folder.glob("*.pkl")
+        ]
     largest = max((path.stat().st_size for path in tables if path.exists()), default=0)
     seats = min(joblib.cpu_count(), MOST_AT_ONCE)
     return min(max(1 / seats, largest / TABLE_BYTES_AT_ONCE), 1)
 
 
-def _make(plan: Plan, settings: Settings) -> None:
-    # It was planned minutes ago, and an edit since must not be stored under the old key.
+def _make(plan: Plan, settings: Settings, niceness: int) -> None:
+    os.nice(niceness)
+    # It may have been planned minutes ago, and an edit since must not be stored under the old key.
     if Planner(settings, running=False).plan(plan.name).key != plan.key:
         raise BookError(
             f"notebooks/{plan.name}.ipynb, or something that it reads, changed during the render. "
             "Render again: finished notebooks are kept."
         )
     runner.make(plan)
-
-
-class Job(NamedTuple):
-    plan: Plan
-    settings: Settings
 
 
 @dataclass
@@ -73,16 +73,19 @@ class Running:
 
 
 class Schedule:
+    """Runs are known by their keys."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.timings = folder, Timings()
-        self.waiting: dict[str, Job] = {}
+        self.waiting: dict[str, tuple[Plan, Settings]] = {}
         self.running: dict[str, Running] = {}
         self.failed: dict[str, Exception] = {}
-        self.n_done, self.lines = 0, list[str]()
+        self.needed, self.lines, self.n_done = list[str](), list[str](), 0
 
-    def add(self, plans: list[Plan], settings: Settings) -> None:
-        """Ahead of those that are waiting, since a page has just asked."""
-        new = {p.key: Job(p, settings) for p in plans if p.key not in {*self.running, *self.failed}}
+    def add(self, needed: list[str], plans: list[Plan], settings: Settings) -> None:
+        """A page has asked: it needs some runs, and these plans now come first."""
+        self.needed, begun = needed, {*self.running, *self.failed}
+        new = {plan.key: (plan, settings) for plan in plans if plan.key not in begun}
         self.waiting = new | {key: job for key, job in self.waiting.items() if key not in new}
         import_ahead(runner.libraries_of(plans))
 
@@ -96,26 +99,30 @@ class Schedule:
                     self.lines.append(line)
             if has_ended:
                 self._finish(self.running.pop(key))
-        for key, job in list(self.waiting.items()):
-            before = job.plan.upstream.values()
-            if failure := next((self.failed[p.key] for p in before if p.key in self.failed), None):
-                self.failed[key] = failure
-            elif not all(plan.folder.exists() for plan in before):
+        for key, (plan, settings) in list(self.waiting.items()):
+            before = [step.key for step in plan.upstream.values()]
+            if failures := [self.failed[step] for step in before if step in self.failed]:
+                self.failed[key] = failures[0]
+            elif any(map(self._is_pending, before)):
                 continue
-            elif not job.plan.folder.exists():
-                share = share_of(job.plan)
+            elif not plan.folder.exists():
+                share = share_of(plan)
                 if share + sum(run.share for run in self.running.values()) > 1.001:
-                    break  # or smaller ones would keep it waiting for ever
-                self._start(job, share)
+                    break  # or smaller ones could keep it waiting to the end
+                self._start(plan, settings, share)
             del self.waiting[key]
 
-    def _start(self, job: Job, share: float) -> None:
-        log = self.folder / f"{job.plan.name}-{job.plan.key}.log"
-        with log.open("ab") as output:
+    def _is_pending(self, key: str) -> bool:
+        return key in self.waiting or key in self.running
+
+    def _start(self, plan: Plan, settings: Settings, share: float) -> None:
+        log = self.folder / f"{plan.name}-{plan.key}.log"
+        with log.open("wb") as output:
             worker = Worker(sys.path, [output.fileno()] * 2)
-        worker.start(_make, *job)
+        is_ahead = plan.key not in self.needed and share < 1
+        worker.start(_make, plan, settings, NICENESS_AHEAD * is_ahead)
         printed = log.open(encoding="utf-8", errors="replace")
-        self.running[job.plan.key] = Running(job.plan, share, worker, printed)
+        self.running[plan.key] = Running(plan, share, worker, printed)
 
     def _finish(self, run: Running) -> None:
         try:
@@ -129,41 +136,34 @@ class Schedule:
         run.worker.close()
         run.printed.close()
 
-    def news(self, needed: list[str]) -> News:
+    def news(self) -> News:
         lines, self.lines = self.lines, []
-        error = next((self.failed[key] for key in needed if key in self.failed), None)
-        is_ready = not any(key in self.waiting or key in self.running for key in needed)
+        error = next((self.failed[key] for key in self.needed if key in self.failed), None)
         running = self.running.values()
         left = self.timings.left(
             [(run.plan, run.seconds * run.share) for run in running]
-            + [(job.plan, 0) for job in self.waiting.values()]
+            + [(plan, 0) for plan, _ in self.waiting.values()]
         )
         steps = {run.plan.name: run.step for run in running}
-        progress = progress_line(self.n_done, steps, len(self.waiting), left)
-        return News(lines, progress, is_ready, error)
+        is_last = bool(error) or not any(map(self._is_pending, self.needed))
+        progress = None if is_last else progress_line(self.n_done, steps, len(self.waiting), left)
+        return News(lines, progress, error)
 
 
 def serve(render: Render, address: str) -> None:
-    """A page sends the keys that it needs and the plans to run, and gets news until it hangs up."""
-    schedule, quarto, page, needed = (
-        Schedule(render.folder),
-        psutil.Process(render.quarto),
-        None,
-        [],
-    )
+    """One page at a time sends the arguments of `add`, and gets news until it can go on."""
+    schedule, quarto, page = Schedule(render.folder), psutil.Process(render.quarto), None
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(address)
     listener.listen()
     while render.folder.exists() and is_alive(quarto):
-        if listener in wait(
-            [listener, *(r.worker.link for r in schedule.running.values())], GLANCE_SECONDS
-        ):
+        links = [run.worker.link for run in schedule.running.values()]
+        if listener in wait([listener, *links], GLANCE_SECONDS):
             page = Connection(listener.accept()[0].detach())
-            needed, plans, settings = page.recv()
-            schedule.add(plans, settings)
+            schedule.add(*page.recv())
         schedule.advance()
         if page:
+            news = schedule.news()
             with suppress(OSError):
-                page.send(news := schedule.news(needed))
-            if news.is_ready or news.error:
-                page = None
+                page.send(news)
+            page = page if news.progress else None

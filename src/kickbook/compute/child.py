@@ -15,6 +15,7 @@ import socket
 import sys
 import threading
 import traceback
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
@@ -31,6 +32,11 @@ def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def installation(environment: Mapping[str, str]) -> tuple[str, str | None]:
+    """What decides which libraries a process imports."""
+    return sys.prefix, environment.get("PYTHONPATH")
 
 
 def serve(listener: socket.socket, folder: Path, owner: psutil.Process) -> Connection:
@@ -61,7 +67,7 @@ def serve(listener: socket.socket, folder: Path, owner: psutil.Process) -> Conne
 
 
 def _take_over(outputs: list[int]) -> None:
-    os.setsid()
+    os.setpgid(0, 0)
     for number, descriptor in enumerate(outputs, 1):
         os.dup2(descriptor, number)
         os.close(descriptor)
@@ -86,8 +92,9 @@ def _answer(call: bytes) -> bytes:
 
 
 def work(caller: Connection, first_environment: set[str]) -> None:
-    caller.send((os.getpid(), sys.prefix))
-    folder, environment, path, outlives = caller.recv()
+    caller.send((os.getpid(), installation(os.environ)))
+    folder, environment, path, niceness, outlives = caller.recv()
+    os.nice(max(niceness - os.nice(0), 0))
     os.chdir(folder)
     for name in first_environment - environment.keys():
         os.environ.pop(name, None)

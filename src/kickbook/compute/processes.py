@@ -14,6 +14,8 @@ from typing import Any
 
 import cloudpickle
 
+from kickbook.compute import child
+
 # Names the folder of a server from which processes are forked.
 SERVER_VARIABLE = "KICKBOOK_SERVER"
 SOCKET = "fork"
@@ -32,8 +34,7 @@ FOR_IMPORTS = {
 
 
 def _run_script(link: socket.socket, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    script = Path(__file__).with_name("child.py")
-    command = [sys.executable, "-P", str(script), str(link.fileno()), *arguments]
+    command = [sys.executable, "-P", child.__file__, str(link.fileno()), *arguments]
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -89,23 +90,23 @@ class Worker:
     ) -> None:
         environment = {**environment, **ONE_THREAD}
         self._spawned = None
-        if not self._meet(_ask_server("fork", outputs, environment)):
+        if not self._meet(_ask_server("fork", outputs, environment), environment):
             ours, theirs = socket.socketpair()
             with theirs:
                 self._spawned = _run_script(
                     theirs, env=environment, stdout=outputs[0], stderr=outputs[1]
                 )
-            if not self._meet(ours.detach()):
+            if not self._meet(ours.detach(), environment):
                 raise RuntimeError("A worker process could not start.")
-        self.link.send((Path(folder).resolve(), environment, path, outlives))
+        self.link.send((Path(folder).resolve(), environment, path, os.nice(0), outlives))
 
-    def _meet(self, descriptor: int | None) -> bool:
+    def _meet(self, descriptor: int | None, environment: Mapping[str, str]) -> bool:
         """Whether a process answers there, and has this one's libraries."""
         if descriptor is not None:
             self.link = Connection(descriptor)
             with suppress(EOFError, OSError):
-                self.pid, prefix = self.link.recv()
-                if prefix == sys.prefix:
+                self.pid, theirs = self.link.recv()
+                if theirs == child.installation(environment):
                     return True
             self.link.close()
         return False
