@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -53,6 +54,13 @@ def test_a_worker_has_its_callers_folder_and_variables(is_forked, tmp_path, monk
 def test_a_server_with_other_libraries_or_none_at_all_is_passed_over(tmp_path):
     for name in ("PYTHONPATH", processes.SERVER_VARIABLE):
         assert ask(os.getppid, environment=os.environ | {name: str(tmp_path)}) == os.getpid()
+
+
+def test_a_server_whose_owner_has_already_ended_leaves_no_folder():
+    with subprocess.Popen(["true"]) as owner:
+        folder = Path(tempfile.mkdtemp())
+    processes.start_server(folder, owner.pid).wait(30)
+    assert not folder.exists()
 
 
 def test_an_error_keeps_its_place_and_a_lost_worker_is_replaced(is_forked):
@@ -107,6 +115,15 @@ def test_no_library_leaves_a_thread_in_the_server():
     import_ahead(names)
     wait_until(lambda: time.sleep(1) or ask(lambda: set(names) <= set(sys.modules)))
     assert psutil.Process(ask(os.getppid)).num_threads() == 1
+
+
+@forks
+def test_a_forked_kernel_is_encrypted_and_has_the_usual_path(book):
+    code = f"""import os, sys
+assert os.getppid() != {os.getpid()} and get_ipython().kernel.parent.curve_secretkey
+assert "" in sys.path and not any(entry.endswith("compute") for entry in sys.path)"""
+    write_notebook(book, "usual", code)
+    assert run_notebook("usual").folder.exists()
 
 
 @forks

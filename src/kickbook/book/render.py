@@ -42,7 +42,7 @@ class Render(NamedTuple):
 
 def _pointer(root: Path) -> Path:
     """Quarto is the parent both of the pre-render step and of what starts each page's kernel."""
-    return root / ".kickbook" / "renders" / str(os.getppid())
+    return root / ".quarto" / "kickbook" / str(os.getppid())
 
 
 def begin(root: Path) -> None:

@@ -139,6 +139,8 @@ class Schedule:
     def news(self) -> News:
         lines, self.lines = self.lines, []
         error = next((self.failed[key] for key in self.needed if key in self.failed), None)
+        if error:  # under `quarto preview`, the page may ask again
+            self.failed.clear()
         running = self.running.values()
         left = self.timings.left(
             [(run.plan, run.seconds * run.share) for run in running]

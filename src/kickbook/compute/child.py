@@ -39,31 +39,42 @@ def installation(environment: Mapping[str, str]) -> tuple[str, str | None]:
     return sys.prefix, environment.get("PYTHONPATH")
 
 
-def serve(listener: socket.socket, folder: Path, owner: psutil.Process) -> Connection:
-    """Import what is asked for while nobody waits, and fork. This returns only in a child."""
-    wanted: list[str] = []
-    while folder.exists() and is_alive(owner):
-        with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
-        if wait([listener], 0 if wanted else GLANCE_SECONDS):
-            with listener.accept()[0] as client:
-                names, outputs, *_ = socket.recv_fds(client, 4096, 2)
-                if not outputs:
-                    wanted += names.decode().split()
-                elif not os.fork():
-                    listener.close()
-                    _take_over(outputs)
-                    return Connection(client.detach())
-                for descriptor in outputs:
-                    os.close(descriptor)
-        elif wanted:
-            with suppress(Exception):  # which the notebook that imports it will report
-                import_module(wanted.pop(0))
-            # A child's collector then leaves these objects alone, and their memory stays shared.
-            gc.freeze()
-    shutil.rmtree(folder, ignore_errors=True)
-    sys.exit()
+def serve(listener: socket.socket, folder: Path, owner: int) -> Connection:
+    """Fork for each caller until the owner has ended. This returns only in a child."""
+    server = os.getpid()
+    try:
+        with suppress(psutil.NoSuchProcess), listener:
+            watched, wanted = psutil.Process(owner), list[str]()
+            while folder.exists() and is_alive(watched):
+                if caller := _next_step(listener, wanted):
+                    return caller
+        sys.exit()
+    finally:
+        if os.getpid() == server:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _next_step(listener: socket.socket, wanted: list[str]) -> Connection | None:
+    """A caller sends streams for a new child, or names of modules to import while nobody waits."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    if wait([listener], 0 if wanted else GLANCE_SECONDS):
+        with listener.accept()[0] as caller:
+            names, outputs, *_ = socket.recv_fds(caller, 4096, 2)
+            if not outputs:
+                wanted += names.decode().split()
+            elif not os.fork():
+                _take_over(outputs)
+                return Connection(caller.detach())
+            for descriptor in outputs:
+                os.close(descriptor)
+    elif wanted:
+        with suppress(Exception):  # which the notebook that imports it will report
+            import_module(wanted.pop(0))
+        # A child's collector then leaves these objects alone, and their memory stays shared.
+        gc.freeze()
+    return None
 
 
 def _take_over(outputs: list[int]) -> None:
@@ -120,11 +131,13 @@ def work(caller: Connection, first_environment: set[str]) -> None:
 if __name__ == "__main__":
     # Last of all that runs at exit. Taking the libraries apart would only cost time.
     atexit.register(os._exit, 0)
+    if not sys.flags.safe_path:
+        del sys.path[0]  # this folder
     inherited, (descriptor, *server) = set(os.environ), sys.argv[1:]
     os.set_inheritable(int(descriptor), False)
     if server:
         listening = socket.socket(fileno=int(descriptor))
-        connection = serve(listening, Path(server[0]), psutil.Process(int(server[1])))
+        connection = serve(listening, Path(server[0]), int(server[1]))
     else:
         connection = Connection(int(descriptor))
     with suppress(EOFError, ConnectionError):

@@ -34,7 +34,7 @@ FOR_IMPORTS = {
 
 
 def _run_script(link: socket.socket, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", child.__file__, str(link.fileno()), *arguments]
+    command = [sys.executable, child.__file__, str(link.fileno()), *arguments]
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
