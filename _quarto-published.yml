@@ -2,6 +2,9 @@
 project:
   pre-render:
     - python scripts/edition.py thaw
+  # Most are linked from notebooks alone, where Quarto doesn't look.
+  resources:
+    - results/source-files
 execute:
   freeze: true
 format:

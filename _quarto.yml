@@ -58,7 +58,7 @@ format:
       dark: [cosmo, chapters/theme.scss, chapters/dark.scss]
     respect-user-color-scheme: true
     highlight-style: a11y
-    lightbox: true
+    lightbox: false
     html-math-method: mathml
     tbl-colwidths: false
     number-depth: 2

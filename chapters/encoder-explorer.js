@@ -25,8 +25,9 @@
     picker(name, new Set(scores.map((cell) => cell[name])), name === "task" ? titles : names),
   );
   const metricPicker = picker("metric", ["auc", "f1", "accuracy"], names);
-  const table = add(add(root, "div", "", "scroller"), "table", "", "table table-sm");
-  table.setAttribute("aria-live", "polite");
+  const table = add(root, "table", "", "table table-sm");
+  const status = add(root, "p", "", "visually-hidden");
+  status.role = "status";
 
   function draw() {
     const metric = metricPicker.value;
@@ -38,6 +39,9 @@
     const span = Math.max(...cells.map((cell) => cell.mean + cell.sd)) - low || 1;
 
     table.replaceChildren();
+    status.textContent = cells.length
+      ? `${names[cells[0].encoder]} leads, with ${cells[0].mean.toFixed(3)}.`
+      : "No scores.";
     const header = add(add(table, "thead"), "tr");
     const headings = ["Encoder", names[metric], "SD", "Mean ± SD", "Width", "Encode", "Fit"];
     for (const heading of headings) add(header, "th", heading);
@@ -57,4 +61,6 @@
   }
 
   draw();
+  // After Back, the browser restores the pickers once the page has loaded, and fires no event.
+  addEventListener("pageshow", () => setTimeout(draw));
 })();

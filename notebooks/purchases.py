@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
-from kickbook import share_ties
-
 # The solver branches on this many rows at most, and stops this close to the optimum.
 MAX_UNDECIDED = 300
 RELATIVE_GAP = 1e-5
-# No difference between two of the panel's totals describes fewer rows than this.
+# The panel adds no total that is fewer rows than this from another.
 MIN_ROWS = 5
 
 
@@ -42,30 +40,41 @@ def best_basket(
 
 
 def panel_totals(
-    risk: ArrayLike, y: ArrayLike, amount: ArrayLike, thresholds: ArrayLike, caps: ArrayLike
+    risk: ArrayLike,
+    y: ArrayLike,
+    amount: ArrayLike,
+    weights: ArrayLike,
+    thresholds: list[float],
+    caps: list[int],
 ) -> dict[str, Any]:
-    """Running totals along the ranking, at the thresholds and caps that the sliders stop on.
+    """Running totals along the ranking, at each threshold and cap that the panel can be set to.
 
-    A stop too close to an earlier one is left out, so put those that matter most first.
+    Those given are always among them, as the page's tables price them anyway. Round values fill
+    the gaps, unless they lie too few rows from another.
     """
-    order = np.argsort(risk, kind="stable")
-    risk, y, amount = (np.asarray(values)[order] for values in (risk, y, amount))
-    parts = (y, amount * (1 - y), amount * y)
-    running = np.column_stack([share_ties(part, risk) for part in parts]).cumsum(axis=0)
-    running = np.vstack([np.zeros(3), running]).round(2)
-    kept = {0, len(risk)}
+    y, amount, weights = np.broadcast_arrays(y, amount, weights)
+    levels, level = np.unique(risk, return_inverse=True)
+    parts = (weights, weights * y, weights * amount * (1 - y), weights * amount * y, None)
+    *totals, n_rows = (np.r_[0, np.bincount(level, part).cumsum()] for part in parts)
+    count, most = totals[0], int(np.ceil(totals[0][-1].round(6)))
+    step = 100 if most >= 2000 else 10
+    exact = {"thresholds": [0, 1, *thresholds], "caps": [0, most, *(c for c in caps if c < most)]}
+    rounded = {"thresholds": np.r_[0:1000:10, 5:300:10] / 1000, "caps": np.arange(0, most, step)}
 
-    def stops(values: ArrayLike, counts: np.ndarray) -> list[list[float]]:
-        accepted = []
-        for value, count in zip(np.asarray(values).tolist(), counts.tolist(), strict=True):
-            if count in kept or min(abs(count - other) for other in kept) >= MIN_ROWS:
-                kept.add(count)
-                accepted.append([value, count])
-        return sorted(accepted)
+    def accepted(kind: str, value: float) -> float:
+        return value if kind == "caps" else count[np.searchsorted(levels, value)]
 
+    stops: dict[str, dict[float, list[float]]] = {"thresholds": {}, "caps": {}}
+    taken: list[float] = []
+    for values in (exact, rounded):
+        for kind, value in ((kind, float(each)) for kind in stops for each in values[kind]):
+            at = accepted(kind, value)
+            rows = np.interp(at, count, n_rows)
+            gap = min((abs(rows - other) for other in taken), default=0)
+            if values is exact or gap == 0 or gap >= MIN_ROWS:
+                taken.append(rows)
+                stops[kind][value] = [round(np.interp(at, count, total), 2) for total in totals]
+    # The value, then the rows accepted, their positives, the negatives' amount and the positives'.
     return {
-        "thresholds": stops(thresholds, np.searchsorted(risk, thresholds)),
-        "caps": stops(caps, np.minimum(caps, len(risk))),
-        # By number accepted: positives, the negatives' amount and the positives' amount.
-        "totals": {count: running[count].tolist() for count in sorted(kept)},
+        kind: sorted([value, *sums] for value, sums in at.items()) for kind, at in stops.items()
     }

@@ -16,7 +16,7 @@ from kickbook.data import datasets, project
 from kickbook.errors import BookError
 
 PROFILE = "published"
-MOST_BYTES = 10**7
+MOST_BYTES = 15 * 10**6
 FOOTER = """<p class="edition">Published edition: the <code>full</code> profile on the real data,
 run at commit <code>{commit}</code>. Each chapter ends with its parameters.</p>
 """

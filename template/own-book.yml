@@ -1,6 +1,8 @@
 # What a reader's own book takes from this one, besides the files that every book has.
-chapters: [data, logistic, svm, xgboost, neural-net, ensembles, testing, sensitivity, robustness,
-           imbalance, references]
+parts:
+  Your results: [data, testing, sensitivity, robustness]
+  How it works: [logistic, svm, xgboost, neural-net, ensembles, imbalance]
+last: [references]
 notebooks: [prepare_table, tune_logistic, tune_svm, tune_xgboost, tune_neural_net, blend, ensembles,
             testing, sensitivity, robustness, imbalance, report]
 modules: [baseline, blending/*, tuned/*, experiments, leaks, near_copies, purchases, treatments,

@@ -93,7 +93,7 @@ def test_pip_and_conda_install_the_same_releases():
     pins = {each.name: str(each.specifier) for each in wanted}
     loose = {name for name, pin in pins.items() if not pin.startswith("==")}
     plumbing = {"jupyter-client", "packaging", "requests", "tenacity", "threadpoolctl", "urllib3"}
-    assert loose <= plumbing | {"wcwidth"}
+    assert loose <= plumbing | {"pillow", "wcwidth"}
     on_pypi = {"pytorch-cpu": "torch", "py-xgboost": "xgboost", "quarto": "quarto-cli"}
     listed = yaml.safe_load((REPOSITORY / "environment.yml").read_text())["dependencies"]
     conda = dict(re.findall(r"'([\w-]+)=([\d.]+)", str(listed)))

@@ -1,4 +1,4 @@
-"""Quarto's post-render step: mark what is out of date, and only then replace `_book/`.
+"""Quarto's post-render step: finish the site, and only then replace `_book/`.
 
 Quarto empties its output folder before a render starts, so it is given `_build/` to work in.
 """
@@ -10,12 +10,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from kickbook.book import export
-from kickbook.book.stamps import mark_old_pages, read_stamp
+from kickbook.book import export, site_notebooks, site_search, site_sources
+from kickbook.book.stamps import STAMP, mark_old_pages, read_stamp
 from kickbook.data import project
 from kickbook.errors import BookError, explaining_a_full_disk
 
 BUILD, BOOK = "_build", "_book"
+ASSETS = "site_libs/kickbook"
+HEAD = '<link rel="stylesheet" href="{0}/site.css"><script defer src="{0}/site.js"></script></head>'
 NOT_RENDERED = """<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>Not rendered yet</title><link rel="icon" href="data:,">
@@ -41,6 +43,22 @@ def fill_gaps(site: Path) -> None:
             page.parent.mkdir(parents=True, exist_ok=True)
             text = NOT_RENDERED.format(source=html.escape(str(source)), links=links)
             page.write_text(text, "utf-8")
+
+
+def finish(site: Path) -> None:
+    """Add what Quarto doesn't: our script and font, notebooks, source files and a better index."""
+    shutil.copytree(project.shipped() / "template/site", site / ASSETS, dirs_exist_ok=True)
+    pages = {}
+    for name in (source.with_suffix(".html") for source in project.pages()):
+        pages[name.as_posix()] = text = (site / name).read_text("utf-8")
+        head = HEAD.format("../" * len(name.parent.parts) + ASSETS)
+        if head not in text:
+            (site / name).write_text(text.replace("</head>", head, 1), "utf-8")
+    site_search.write_index(site, pages)
+    # The published edition has no stamps, and brings the files as they were at its commit.
+    if stamped := [text for text in pages.values() if STAMP.search(text)]:
+        notebooks = site_notebooks.write_linked(site, list(pages.values()))
+        site_sources.write_linked(site, stamped + notebooks)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -92,6 +110,7 @@ def main() -> None:
     if pages:
         mark_old_pages(site)
         fill_gaps(site)
+        finish(site)
         if note := note_on_the_model(pages):
             print(f"\n{note}\n", file=sys.stderr)
     if site == root / BUILD:

@@ -3,14 +3,14 @@
 import shutil
 from typing import Any
 
-from kickbook.book import runner
+from kickbook.book import runner, site_notebooks, site_sources
 from kickbook.book.export import export
 from kickbook.book.history import History
 from kickbook.book.page_parameters import PageParameters
-from kickbook.book.plan import Planner
-from kickbook.book.replay import escape_inline_strings, outputs_in, show
+from kickbook.book.plan import Plan, Planner
+from kickbook.book.replay import Output, escape_inline_strings, outputs_in, show
 from kickbook.book.settings import Settings, given_in
-from kickbook.book.source import source_of
+from kickbook.book.source import module_of, source_of
 from kickbook.book.stamps import stamp
 from kickbook.compute.terminal import say
 from kickbook.data import datasets, project
@@ -65,17 +65,15 @@ class Page:
 
     def figure(self, name: str, caption: str, alt: str) -> None:
         """Show a figure that a run made, under its folded code."""
-        code, _ = self._outputs["figure", name]
         attributes = f'#fig-{self.name}-{name.replace("_", "-")} fig-alt="{escape(alt)}"'
         image = f"![{escape(caption)}](/results/{self.name}/{name}.png){{{attributes}}}"
-        show(self._folded(code), image)
+        show(self._folded("figure", name), image)
 
     def table(self, name: str, caption: str) -> None:
         """Show a table that a run made, with a link to its CSV."""
-        code, table = self._outputs["table", name]
         label = f": {escape(caption)} {{#tbl-{self.name}-{name.replace('_', '-')}}}"
         link = f"[[{escape(name)}.csv](/results/{self.name}/{name}.csv)]{{.table-file}}"
-        show(self._folded(code), table, label, link)
+        show(self._folded("table", name), self._outputs["table", name].table, label, link)
 
     def history(self, caption: str) -> None:
         """Show this run of `testing` beside the book's earlier ones."""
@@ -89,9 +87,7 @@ class Page:
 
     def code(self, tag: str) -> None:
         """Show, unfolded, the notebook cell with this tag."""
-        code, _ = self._outputs["code", tag]
-        self._shown.add(code)
-        show(f"```python\n{code}\n```")
+        show(self._cell("code", tag))
 
     def source(self, address: str, start: str = "", until: str = "") -> None:
         """Show a function, class or constant, such as `tuned.linear:Logistic.fit`, from its file.
@@ -104,8 +100,9 @@ class Page:
             say(notice := f"The page can't show {address}: {error}.")
             show(f"::: {{.missing-source}}\n{escape(notice)}\n:::")
             return
-        name = address.partition(":")[2]
-        show(f'```{{.python filename="{name}, in {source.file.name}"}}\n{source.code}\n```')
+        whole = site_sources.address(module_of(source.file))
+        link = f"[{escape(source.file.name)}](/{whole}#L{source.first_line})"
+        show(_headed(f"`{address.partition(':')[2]}`, in {link}", source.code))
 
     def widget(self, path: str, data_id: str, data: str) -> None:
         """An HTML file of the project's, after a script element that holds JSON for it."""
@@ -115,11 +112,15 @@ class Page:
 
     def rerun(self) -> None:
         """The page's last section: its notebooks, its parameters, and how to make it again."""
-        links = [f"[`{p.name}.ipynb`](/notebooks/{p.name}.ipynb)" for p in self.plans.values()]
+        links = [
+            f"[`{plan.name}.ipynb`](/{at}.html) ([download](/{at}.ipynb){{download=''}})"
+            for plan in self.plans.values()
+            for at in [site_notebooks.address(plan)]
+        ]
         show(
             "## Rerun this page {.unnumbered}",
-            f"The analysis is in {listed(links)}. Change a parameter for one run with "
-            "`-P name:value`, or for good in `params.yml`.",
+            f"The analysis is in {listed(links)}. There, each imported name links to its source. "
+            "Change a parameter for one run with `-P name:value`, or for good in `params.yml`.",
             f"```sh\n{self._parameters.command(self.name)}\n```",
             self._parameters.table(),
         )
@@ -129,15 +130,23 @@ class Page:
         results = project.root() / "results" / self.name
         shutil.rmtree(results, ignore_errors=True)
         results.mkdir(parents=True)
-        self._outputs: dict[tuple[str, str], tuple[str, str]] = {}
-        self._shown: set[str] = set()
+        self._outputs: dict[tuple[str, str], Output] = {}
+        self._makers: dict[tuple[str, str], Plan] = {}
         for plan in reversed(self.plans.values()):
             for path in [*plan.folder.glob("*.csv"), *plan.folder.glob("*.png")]:
                 shutil.copy(path, results)
-            self._outputs |= outputs_in(plan.folder)
+            self._outputs |= (outputs := outputs_in(plan.folder))
+            self._makers |= dict.fromkeys(outputs, plan)
 
-    def _folded(self, code: str) -> str:
-        if code in self._shown:
-            return ""
-        self._shown.add(code)
-        return f"<details><summary>Code</summary>\n\n```python\n{code}\n```\n\n</details>"
+    def _cell(self, kind: str, name: str) -> str:
+        """The cell's code, under a link to its place in the notebook."""
+        plan = self._makers[kind, name]
+        place = f"/{site_notebooks.address(plan)}.html#{site_notebooks.anchor(kind, name)}"
+        return _headed(f"In [{escape(plan.name)}.ipynb]({place})", self._outputs[kind, name].code)
+
+    def _folded(self, kind: str, name: str) -> str:
+        return f"<details><summary>Code</summary>\n\n{self._cell(kind, name)}\n\n</details>"
+
+
+def _headed(heading: str, code: str) -> str:
+    return f"::: {{.source}}\n{heading}\n\n````python\n{code}\n````\n:::"

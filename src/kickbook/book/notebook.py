@@ -40,7 +40,7 @@ class Run:
             check_machines([self.plan])
             for needed in self.plan.upstream.values():
                 runner.ensure(needed)
-            self.folder = project.root() / "results" / section_of(name)
+            self.folder = project.root() / "results" / "by-hand" / section_of(name)
             self.folder.mkdir(parents=True, exist_ok=True)
         # Only what the notebook declares is in its key, so only that can be read.
         self.params = SimpleNamespace(**self.plan.params)
@@ -84,10 +84,12 @@ class Run:
     ) -> None:
         """Show a table, or the columns in `show`, and write all of it as CSV.
 
-        `formats` gives columns' format specifications.
+        `formats` gives columns' format specifications, or "money".
         """
         tables.write_csv(frame, self.folder / f"{name}.csv")
-        shown = tables.to_markdown(frame[show] if show else frame, formats)
+        shown = tables.to_markdown(
+            frame[show] if show else frame, formats, self.study.nouns.currency
+        )
         display(Markdown(shown), metadata={"table": name})
 
     def row_table(self, name: str, frame: pd.DataFrame) -> None:

@@ -4,7 +4,7 @@ import base64
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from IPython.display import Markdown, display
 
@@ -20,17 +20,34 @@ def escape_inline_strings(namespace: dict[str, Any]) -> None:
     markdown.for_type(str, lambda text: escape(text) or "[]{}")
 
 
-def outputs_in(folder: Path) -> dict[tuple[str, str], tuple[str, str]]:
-    """By kind and name, the code of each table, figure and tagged cell, and a table's Markdown."""
+class Output(NamedTuple):
+    # Of the cell that made it.
+    code: str
+    table: str = ""
+
+
+def cells_in(notebook: Path) -> list[dict[str, Any]]:
+    """Without the one that papermill adds, whose values may be paths."""
+    cells = json.loads(notebook.read_bytes())["cells"]
+    return [cell for cell in cells if "injected-parameters" not in cell["metadata"].get("tags", [])]
+
+
+def results_of(cell: dict[str, Any]) -> dict[tuple[str, str], str]:
+    """By kind and name, what `Run.table` and `Run.figure` displayed, with a table's Markdown."""
+    return {
+        (kind, output["metadata"][kind]): "".join(output["data"].get("text/markdown", ""))
+        for output in cell.get("outputs", [])
+        for kind in {"table", "figure"} & set(output.get("metadata", {}))
+    }
+
+
+def outputs_in(folder: Path) -> dict[tuple[str, str], Output]:
+    """By kind and name, each table, figure and tagged cell."""
     outputs = {}
-    for cell in json.loads((folder / "notebook.ipynb").read_bytes())["cells"]:
+    for cell in cells_in(folder / "notebook.ipynb"):
         code = "".join(cell["source"])
-        for tag in cell["metadata"].get("tags", []):
-            outputs["code", tag] = code, ""
-        for output in cell.get("outputs", []):
-            for kind in {"table", "figure"} & set(output.get("metadata", {})):
-                table = "".join(output["data"].get("text/markdown", ""))
-                outputs[kind, output["metadata"][kind]] = code, table
+        outputs |= {("code", tag): Output(code) for tag in cell["metadata"].get("tags", [])}
+        outputs |= {key: Output(code, table) for key, table in results_of(cell).items()}
     return outputs
 
 
@@ -56,7 +73,7 @@ class Handout:
         show(f'![{escape(caption)}](data:image/png;base64,{image}){{fig-alt="{escape(alt)}"}}')
 
     def table(self, name: str, caption: str) -> None:
-        show(self._outputs["table", name][1], f": {escape(caption)}")
+        show(self._outputs["table", name].table, f": {escape(caption)}")
 
     def points(self, sentences: list[str]) -> None:
         show("\n".join(f"- {escape(sentence)}" for sentence in sentences))

@@ -2,6 +2,7 @@
 
 import ast
 import textwrap
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ def source_of(address: str, start: str = "", until: str = "") -> Source:
     The piece runs from the first line that holds `start`, to just before the next with `until`.
     """
     module, _, name = address.partition(":")
-    file, node = _find(module, name.split("."))
+    file, node = find(module, name.split("."))
     first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     lines = file.read_text("utf-8").split("\n")[first - 1 : node.end_lineno]
     top = _line_with(start, lines)
@@ -35,22 +36,31 @@ def _line_with(text: str, lines: list[str]) -> int:
     raise LookupError(f"no line holds {text!r}")
 
 
-def _find(module: str, names: list[str]) -> tuple[Path, ast.stmt]:
+def find(module: str, names: list[str]) -> tuple[Path, ast.stmt]:
     """Imports are followed, so that a public name leads to where it is written."""
-    file = _file_of(module)
-    tree = ast.parse(file.read_bytes())
-    for statement in ast.walk(tree):
-        if isinstance(statement, ast.ImportFrom):
-            for alias in statement.names:
-                if (alias.asname or alias.name) == names[0]:
-                    return _find(str(statement.module), [alias.name, *names[1:]])
-    body = tree.body
+    file = file_of(module)
+    body, imports = parsed(file.read_text("utf-8-sig"))
+    if names[0] in imports:
+        module, name = imports[names[0]]
+        return find(module, [name, *names[1:]])
     for name in names:
         if not (node := next((part for part in body if name in _defined_by(part)), None)):
             raise LookupError(f"{file.name} defines no {name!r}")
         body = getattr(node, "body", [])
     assert node
     return file, node
+
+
+@cache
+def parsed(code: str) -> tuple[list[ast.stmt], dict[str, tuple[str, str]]]:
+    """The statements, and for each name that `from` imports, its module and its name there."""
+    tree = ast.parse(code)
+    return tree.body, {
+        alias.asname or alias.name: (str(statement.module), alias.name)
+        for statement in ast.walk(tree)
+        if isinstance(statement, ast.ImportFrom)
+        for alias in statement.names
+    }
 
 
 def _defined_by(statement: ast.stmt) -> list[str]:
@@ -61,7 +71,13 @@ def _defined_by(statement: ast.stmt) -> list[str]:
     return [ast.unparse(target) for target in getattr(statement, "targets", [])]
 
 
-def _file_of(module: str) -> Path:
+def module_of(file: Path) -> str:
+    is_own = file.is_relative_to(own := project.root() / "notebooks")
+    path = file.relative_to(own if is_own else Path(__file__).parents[2])
+    return ".".join(path.with_suffix("").parts).removesuffix(".__init__")
+
+
+def file_of(module: str) -> Path:
     in_package = module.split(".")[0] == "kickbook"
     folder = Path(__file__).parents[2] if in_package else project.root() / "notebooks"
     path = folder.joinpath(*module.split("."))

@@ -19,7 +19,6 @@ EVERY_BOOK = [
     "_environment",
     "_quarto-quick.yml",
     "_quarto-full.yml",
-    "params.yml",
     "chapters/*.scss",
     "chapters/references.*",
     "chapters/_report.qmd",
@@ -44,29 +43,37 @@ def _frame() -> Files:
     return _read(*EVERY_BOOK) | {
         "environment.yml": yaml.safe_dump(environment, sort_keys=False, width=10_000),
         "README.md": _template("README.md"),
+        "params.yml": _template("params.yml"),
         ".gitignore": _template("gitignore"),
     }
 
 
 def example_book() -> Files:
     pages, data = ["_quarto.yml", "index.qmd", "chapters/**/*"], ["data/*.yml", "data/published/*"]
-    return _frame() | _read(*pages, *data, "notebooks/*.ipynb", "notebooks/**/*.py")
+    files = _frame() | _read(*pages, *data, "notebooks/*.ipynb", "notebooks/**/*.py")
+    study = yaml.safe_load(files["_quarto.yml"])["kickbook"]["study"]
+    return files | {"README.md": files["README.md"].replace("study.yml", study)}
+
+
+def _chapters(names: list[str]) -> list[str]:
+    return [f"chapters/{name}.qmd" for name in names]
 
 
 def own_book(title: str) -> Files:
     """All but its study.yml."""
-    parts, quarto = yaml.safe_load(_template("own-book.yml")), read_yaml(shipped() / "_quarto.yml")
-    chapters = [f"chapters/{name}.qmd" for name in parts["chapters"]]
+    taken, quarto = yaml.safe_load(_template("own-book.yml")), read_yaml(shipped() / "_quarto.yml")
+    parts = [{"part": part, "chapters": _chapters(names)} for part, names in taken["parts"].items()]
+    last = _chapters(taken["last"])
     quarto["kickbook"] = {"release": __version__}
-    quarto["book"] = {"title": title, "chapters": ["index.qmd", *chapters]}
-    prose = _read(*chapters)
+    quarto["book"] = {"title": title, "chapters": ["index.qmd", *parts, *last]}
+    prose = _read(*(name for part in parts for name in part["chapters"]), *last)
     included = SHARED_INCLUDE.findall("".join(prose.values()))
     prose |= _read(*(f"chapters/{name}" for name in included))
     return {
         **_frame(),
         **{name: STUDY_INCLUDE.sub("", text) for name, text in prose.items()},
-        **_read(*(f"notebooks/{name}.ipynb" for name in parts["notebooks"])),
-        **_read(*(f"notebooks/{name}.py" for name in parts["modules"])),
+        **_read(*(f"notebooks/{name}.ipynb" for name in taken["notebooks"])),
+        **_read(*(f"notebooks/{name}.py" for name in taken["modules"])),
         "index.qmd": _template("index.qmd"),
         "_quarto.yml": yaml.safe_dump(quarto, sort_keys=False, allow_unicode=True),
     }

@@ -3,11 +3,14 @@
 import json
 import re
 from difflib import SequenceMatcher
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 CELL = "\0"
 IMPORT = re.compile(r"(import \S.*|from \S+ import [^(]*)?")
 FROM_IMPORT = re.compile(r"(?m)^from ([\w.]+) import (\([\w,\s]*\)|[\w, ]+)")
+# A line of _quarto.yml that lists a page, or did until it was made a comment.
+PAGE = re.compile(r"[\s#]*- (\S+\.qmd).*")
 
 
 class Edit(NamedTuple):
@@ -42,6 +45,42 @@ def merge(original: list[str], theirs: list[str], new: list[str]) -> list[str] |
         merged += original[position : edit.start] + edit.lines
         position = max(position, edit.end)
     return merged + original[position:]
+
+
+def _pages(lines: list[str]) -> dict[str, int]:
+    return {found[1]: n for n, line in enumerate(lines) if (found := PAGE.fullmatch(line))}
+
+
+def merge_contents(original: list[str], theirs: list[str], new: list[str]) -> list[str] | None:
+    """For _quarto.yml. Pages that the reader added or removed stay so, though the others move.
+
+    An order or parts of the reader's own are merged like any other lines.
+    """
+    before, kept = _pages(original), _pages(theirs)
+    common = [name for name in kept if name in before]
+    if not common or common != [name for name in before if name in kept]:
+        return merge(original, theirs, new)
+    old, own = (slice(min(at.values()), max(at.values()) + 1) for at in (before, kept))
+    parts = [[*filterfalse(PAGE.fullmatch, lines)] for lines in (original[old], theirs[own])]
+    undone = theirs[: own.start] + original[old] + theirs[own.stop :]
+    if parts[0] != parts[1] or (merged := merge(original, undone, new)) is None:
+        return merge(original, theirs, new)
+
+    def beside(line: str, name: str) -> str:
+        return line.removesuffix(line.lstrip()) + theirs[kept[name]].lstrip()
+
+    previous = "index.qmd"
+    for name in kept:
+        places = _pages(merged)
+        if name in places:
+            merged[places[name]] = beside(merged[places[name]], name)
+        elif name not in before and previous in places:
+            merged.insert(places[previous] + 1, beside(merged[places[previous]], name))
+        elif name not in before:
+            return None
+        previous = name if name in _pages(merged) else previous
+    gone = {n for name, n in _pages(merged).items() if name in before and name not in kept}
+    return [line for n, line in enumerate(merged) if n not in gone]
 
 
 def _imports(lines: list[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from kickbook import __version__
 from kickbook.commands import books
 from kickbook.commands.books import ORIGINALS, THEIRS, Files
 from kickbook.commands.imports import Addresses
-from kickbook.commands.merging import from_lines, keeping_imports, merge, to_lines
+from kickbook.commands.merging import from_lines, keeping_imports, merge, merge_contents, to_lines
 from kickbook.compute.cache import replacing
 from kickbook.data import project
 from kickbook.errors import BookError, explaining_a_full_disk
@@ -88,7 +88,8 @@ def _decide(
         return "Added" if text is None else "Removed" if new is None else "Replaced", new
     if text is None or theirs is None or after is None or after in (before, theirs):
         return "", text
-    if before is None or (merged := merge(before, theirs, after)) is None:
+    combine = merge_contents if name == "_quarto.yml" else merge
+    if before is None or (merged := combine(before, theirs, after)) is None:
         return "Set aside", new
     return "Merged", from_lines(name, keeping_imports(before, theirs, merged), text)
 

@@ -1,5 +1,6 @@
 """Estimates with 95% intervals, and the one comparison that says better, tied or worse."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self
@@ -37,7 +38,18 @@ class Estimate:
         return self.value
 
     def __format__(self, specification: str) -> str:
-        return self.written(lambda number: format(number, specification or ".3f"))
+        specification = self.telling(specification or ".3f")
+        return self.written(lambda number: format(number, specification))
+
+    def telling(self, specification: str) -> str:
+        """The format, with as many more decimals as it takes to show that zero lies outside."""
+        fixed = re.fullmatch(r"(.*\.)(\d+)([f%])", specification)
+        if not fixed or not (self.low > 0 or self.high < 0):
+            return specification
+        nearest, (flags, decimals, kind) = min(abs(self.low), abs(self.high)), fixed.groups()
+        if format(nearest, f".{decimals}{kind}").strip("0.%"):
+            return specification
+        return self.telling(f"{flags}{int(decimals) + 1}{kind}")
 
     def written(self, write: Callable[[float], str]) -> str:
         text = f"{write(self.value)} ({write(self.low)} to {write(self.high)})"

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, fontManager
 from matplotlib.ticker import FuncFormatter, NullFormatter
+from PIL import Image
 
 from kickbook.evaluate.intervals import Estimate
 from kickbook.show.names import (
@@ -61,7 +63,8 @@ def use_theme() -> None:
             "grid.color": "#e8e8e8",
             "legend.frameon": False,
             "legend.fontsize": 9.5,
-            "savefig.dpi": 150,
+            # Two pixels to each of the page's, as most screens have.
+            "savefig.dpi": 220,
             # Labels may come from data, where `$` is not the start of a formula.
             "text.parse_math": False,
         }
@@ -115,7 +118,7 @@ def intervals(
 
 
 def largest(values: pd.Series, label: str, n: int = 15, model: str = "") -> Figure:
-    """Bars for the values furthest from zero. With both signs, red is up and blue is down."""
+    """Bars for the values furthest from zero. With both signs, each has its own colour."""
     shown = values.iloc[np.argsort(-values.abs().to_numpy(), kind="stable")[:n][::-1]]
     colours = np.where(shown > 0, RED, BLUE) if values.min() < 0 else style(model)["color"]
     figure, ax = canvas(height=1 + 0.23 * max(len(shown), 3))
@@ -149,4 +152,6 @@ def save(figure: Figure, path: Path) -> None:
             if axis.get_scale() == "log":  # its default labels are formulas, which are off
                 axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
                 axis.set_minor_formatter(NullFormatter())
-    figure.savefig(path)
+    figure.savefig(drawn := BytesIO(), format="png", pil_kwargs={"compress_level": 0})
+    # With a palette, the file is a third of the size.
+    Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path)
