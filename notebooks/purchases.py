@@ -1,5 +1,6 @@
 """For a study whose rows are bought: the best basket, and the totals behind the what-if panel."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -66,8 +67,8 @@ def panel_totals(
 
     stops: dict[str, dict[float, list[float]]] = {"thresholds": {}, "caps": {}}
     taken: list[float] = []
-    for values in (exact, rounded):
-        for kind, value in ((kind, float(each)) for kind in stops for each in values[kind]):
+    for values, kind in product((exact, rounded), stops):
+        for value in map(float, values[kind]):
             at = accepted(kind, value)
             rows = np.interp(at, count, n_rows)
             gap = min((abs(rows - other) for other in taken), default=0)

@@ -94,7 +94,8 @@ def test_every_page_flags_its_stand_in(rendered):
         text = text_of(page)
         if page.stem != "references":
             assert "Stand-in data" in text and "Rerun this page" in text, page.name
-        assert str(rendered) not in text, page.name
+    for path in (rendered / "_book").rglob("*.*"):
+        assert str(rendered).encode() not in path.read_bytes(), path.name
 
 
 @pytest.mark.slow
@@ -123,6 +124,8 @@ def test_a_lasting_setting_tunes_one_model_further_and_later_chapters_follow(ren
 
 @pytest.mark.slow
 def test_a_notebook_runs_under_bare_papermill(rendered):
+    books = (rendered / "results/xgboost/trials.csv").read_bytes()
     result = run("papermill", "notebooks/tune_xgboost.ipynb", "out.ipynb", "-p", "n_trials", "2")
     assert result.returncode == 0, result.stderr
-    assert len(pd.read_csv(rendered / "results/xgboost/trials.csv")) == 2
+    assert len(pd.read_csv(rendered / "results/by-hand/xgboost/trials.csv")) == 2
+    assert (rendered / "results/xgboost/trials.csv").read_bytes() == books

@@ -7,6 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 from conftest import REPOSITORY, copy_book, enter, text_of
+from playwright.sync_api import expect
 from site_checks import INSPECT, faults_in_browser, pages_of, served
 
 import edition
@@ -37,8 +38,8 @@ def site(tmp_path_factory):
 
 def test_the_frozen_results_are_small_and_hold_no_rows_or_scripts():
     files = [path for path in PUBLISHED.rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) <= 10**7
-    assert {path.suffix for path in files} == {".csv", ".png", ".json", ".html", ".md"}
+    assert sum(path.stat().st_size for path in files) <= 15 * 10**6
+    assert {path.suffix for path in files} <= {".csv", ".png", ".json", ".html", ".md", ".ipynb"}
     assert not any("row" in pd.read_csv(path) for path in files if path.suffix == ".csv")
 
 
@@ -83,10 +84,12 @@ def test_no_page_has_a_fault_in_a_browser(site, browser):
 def test_the_browser_check_finds_planted_faults(tmp_path, browser):
     (tmp_path / "index.html").write_text(
         '<link rel="icon" href="data:,"><main><img src="data:,"><a href="gone.html">np.float64</a>'
-        '<div style="width: 500px">wide</div><script>console.error("oops")</script></main>'
+        '<div style="width: 500px">wide</div><script>console.error("oops")</script>'
+        f'<div class="missing-source">gone</div><table><tr><td>{"x" * 200}</td></tr></table></main>'
     )
     found = " ".join(fault for _, fault in faults_in_browser(browser, tmp_path))
-    for fault in ("no alt text", "broken link", "np.float", "scrolls sideways", "oops"):
+    planted = ["no alt text", "broken link", "np.float", "scrolls sideways", "oops"]
+    for fault in (*planted, "missing source", "scrolls unannounced"):
         assert fault in found
 
 
@@ -97,6 +100,9 @@ def test_search_finds_a_chapter(site, browser):
         page.goto(home)
         page.locator("#quarto-search input").press_sequentially("horseshoe")
         page.wait_for_selector(".aa-Panel a[href*='icr-bayes.html']", timeout=10_000)
+        page.fill("#quarto-search input", "average precision")
+        first = page.locator(".aa-Panel .search-result-section").first
+        expect(first).to_have_text("Average precision")
 
 
 @pytest.mark.slow

@@ -54,7 +54,8 @@ def test_the_book_is_complete_and_never_mentions_cars(customers, tmp_path, monke
     prose = "".join(
         path.read_text() for path in [*book.rglob("*.qmd"), *book.rglob("notebooks/**/*.*")]
     )
-    assert not re.findall(r"(?i)\b(cars?|kicks?|auction|dealer)\b", prose)
+    prose += (book / "README.md").read_text() + (book / "params.yml").read_text()
+    assert not re.findall(r"(?i)\b(cars?|kicks?|auction|dealer)\b|used_cars|docs/", prose)
     linked = set(re.findall(r"\]\(/(chapters/\S+?\.qmd)", prose))
     assert len(linked) > 3 and all((book / name).exists() for name in linked)
     assert all(

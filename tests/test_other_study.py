@@ -227,5 +227,7 @@ def test_a_wheel_makes_a_book_in_which_text_stays_text(tmp_path, monkeypatch):
         assert not re.findall(r"(?i)\bcars?\b|\bkicks?\b|\?@|\bnan\b", text_of(page)), page.name
         main = page.read_text().split("<main")[1].split("</main>")[0]
         assert not re.findall(r'<script|<b>|data-cites="(?![a-z]+\d{4})|LOAN\d', main), page.name
+    offered = list((book / "_book/results/notebooks").glob("*/*"))
+    assert offered and not any(re.search(r"LOAN\d|<b>", path.read_text()) for path in offered)
     for table in (book / "_book").rglob("*.csv"):
         assert not re.findall(r'(?m)(?:^|,)"?[=@]|LOAN\d', table.read_text()), table.name

@@ -41,6 +41,25 @@ def test_money():
     assert money(Estimate(9e5, -1e5, 2e6), "$") == "$0.90M (−$0.10M to $2.00M)"
 
 
+@pytest.mark.parametrize(
+    ("estimate", "specification", "text"),
+    [
+        (Estimate(0.002, 0.00004, 0.004), ".3f", "0.00200 (0.00004 to 0.00400)"),
+        (Estimate(-0.002, -0.004, -0.0003), "+.3f", "−0.0020 (−0.0040 to −0.0003)"),
+        (Estimate(0.02, 0.002, 0.04), ".0%", "2.0% (0.2% to 4.0%)"),
+        (Estimate(0.002, 0, 0.004), ".3f", "0.002 (0.000 to 0.004)"),
+        (Estimate(9e5, 2e3, 2e6), "money", "$0.900M ($0.002M to $2.000M)"),
+        (Estimate(4e3, -9e3, 17e3), "money", "$4k (−$9k to $17k)"),
+    ],
+)
+def test_an_interval_shows_its_side_of_zero_in_one_unit(estimate, specification, text):
+    table = to_markdown(pd.DataFrame({"gap": [estimate]}), {"gap": specification}, "$")
+    assert re.sub(r"[\[\]]|\{.interval\}", "", html.unescape(table)).endswith(f"| {text} |")
+    assert text == (
+        money(estimate, "$") if specification == "money" else f"{estimate:{specification}}"
+    )
+
+
 def test_a_value_that_rounds_to_zero_has_no_sign():
     rows = to_markdown(pd.DataFrame({"gap": [-0.0001, -0.01]}), {"gap": ".3f"}).splitlines()
     assert rows[2:] == ["| 0.000 |", "| −0.010 |"]

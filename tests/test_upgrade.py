@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+import yaml
 from conftest import REPOSITORY, enter, render, text_of
 from odd_studies import new_book
 from test_scoring import loans
@@ -113,6 +114,27 @@ def test_edits_are_merged_or_set_aside_and_reported(old_book, capsys):
     assert Path("notebooks/mine.py").read_text().startswith("from kickbook import Bootstrap\n")
     for told in ("Merged: ", "logistic.qmd.yours1", "rewritten in: notebooks/mine.py", "has: gone"):
         assert told in report
+
+
+def test_a_book_of_the_second_release_leads_with_results_and_keeps_its_readers_pages(
+    tmp_path, monkeypatch, capsys
+):
+    enter(tmp_path, monkeypatch)
+    unpack(archive := REPOSITORY / "tests/released/0.2.0.json.gz")
+    Path(books.ORIGINALS).write_bytes(gzip.decompress(archive.read_bytes()))
+    edit("_quarto.yml", "A study", "Late loans")
+    edit("_quarto.yml", "  - chapters/svm.qmd\n", "")
+    edit("_quarto.yml", "- chapters/imbalance", "# - chapters/imbalance")
+    edit("_quarto.yml", "testing.qmd\n", "testing.qmd\n  - chapters/audit.qmd  # mine\n")
+    edit("_quarto.yml", "number-depth: 2", "number-depth: 3")
+    assert "_quarto.yml" in upgraded(capsys).split("Merged:")[1].splitlines()[0]
+
+    text = Path("_quarto.yml").read_text()
+    assert "# mine" in text and "# - chapters/imbalance" in text and "number-depth: 3" in text
+    book = yaml.safe_load(text)["book"]
+    results, teaching = ([Path(p).stem for p in part["chapters"]] for part in book["chapters"][1:3])
+    assert book["title"] == "Late loans" and results[:3] == ["data", "testing", "audit"]
+    assert "xgboost" in teaching and not {"svm", "imbalance"} & {*teaching}
 
 
 def test_an_added_cell_keeps_an_import_that_the_release_has_dropped(old_book, capsys):

@@ -112,8 +112,10 @@ class Page:
 
     def rerun(self) -> None:
         """The page's last section: its notebooks, its parameters, and how to make it again."""
+        # Otherwise Quarto takes a notebook for a page's source, and misses it until post-render.
+        download = "{download='' data-noresolveinput=''}"
         links = [
-            f"[`{plan.name}.ipynb`](/{at}.html) ([download](/{at}.ipynb){{download=''}})"
+            f"[`{plan.name}.ipynb`](/{at}.html) ([download](/{at}.ipynb){download})"
             for plan in self.plans.values()
             for at in [site_notebooks.address(plan)]
         ]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 TAG = re.compile(r"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 NOT_PROSE = re.compile(
-    r'<(pre|script|style|nav|form|summary|annotation|tbody|thead)\b.*?</\1>|<math display="block".*?</math>'
+    r"<(pre|script|style|nav|form|summary|annotation|tbody|thead)\b.*?</\1>"
+    r'|<math display="block".*?</math>'
     r'|<div class="source">\s*<p>.*?</p>|<span class="table-file">.*?</span>'
     r'|<span class="(?:header-section|chapter)-number">.*?</span>',
     re.DOTALL,

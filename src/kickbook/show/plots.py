@@ -64,7 +64,7 @@ def use_theme() -> None:
             "legend.frameon": False,
             "legend.fontsize": 9.5,
             # Two pixels to each of the page's, as most screens have.
-            "savefig.dpi": 220,
+            "savefig.dpi": 200,
             # Labels may come from data, where `$` is not the start of a formula.
             "text.parse_math": False,
         }
@@ -154,4 +154,4 @@ def save(figure: Figure, path: Path) -> None:
                 axis.set_minor_formatter(NullFormatter())
     figure.savefig(drawn := BytesIO(), format="png", pil_kwargs={"compress_level": 0})
     # With a palette, the file is a third of the size.
-    Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path)
+    Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(path)
