@@ -58,7 +58,9 @@ format:
       dark: [cosmo, chapters/theme.scss, chapters/dark.scss]
     respect-user-color-scheme: true
     highlight-style: a11y
+    # kickbook adds its own, which enlarges a figure on a phone too.
     lightbox: false
+    grid: {sidebar-width: 230px, margin-width: 190px, body-width: 850px}
     html-math-method: mathml
     tbl-colwidths: false
     number-depth: 2

@@ -16,6 +16,8 @@ from urllib.parse import unquote, urljoin, urlsplit
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
+from kickbook import readable
+
 PHONE, DESKTOP = 390, 1280
 RAW_TEXT = re.compile(
     r"np\.(?:float|int)|\?@|\?(?:sec|fig|tbl)-|\[@|\{python\}|Warning:|\bnan\b|&#\d|\\frac|\$\$"
@@ -97,10 +99,12 @@ def _panel_faults(page, results):
     )
     favourite = by_model.loc[by_model["difference"].isna(), "model"].item()
     no_cap = page.input_value("input[name=cap]")
-    for cap, profit in zip(
-        capped["cap"], capped["xgboost_profit"] + capped.get(favourite, 0), strict=True
-    ):
-        if abs(set_panel(page, cap=cap)[0] - profit) > 0.51:
+    # A line for XGBoost's profit under each cap, and one for each other model's lead over it.
+    capped = capped.set_index("profit").filter(regex=r"^cap_of_\d+$")
+    lines = capped.index.isin(["XGBoost", f"{readable(favourite)} minus XGBoost"])
+    assert capped.size and lines.sum() == 1 + (favourite != "xgboost")
+    for column, profit in capped[lines].sum().items():
+        if abs(set_panel(page, cap=(cap := column.removeprefix("cap_of_")))[0] - profit) > 0.51:
             yield f"the panel differs at a cap of {cap}"
     # The first two rungs take every car and none, and the last is the oracle's.
     *rungs, oracle = ladder.fillna({"threshold": pd.Series([1, 0])}).itertuples()

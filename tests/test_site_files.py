@@ -78,13 +78,11 @@ def test_the_search_index_holds_prose_and_definitions(tmp_path):
     page = """<main><h1><span class="chapter-number">3</span> Losses</h1><p>1 &lt;b&gt; 2</p>
     <section id="a" class="level2"><h2 class="anchored">Scores</h2><pre>import numpy</pre>
     <img alt="a > b"><p>The <strong>log loss</strong> of <math><mi>p</mi>
-    <annotation>\\hat p</annotation></math> is a mean.</p>
-    <dl><dt><span id="auc">AUC</span></dt><dd><p>A chance.</p></dd></dl></section></main>"""
+    <annotation>\\hat p</annotation></math> is a mean.</p></section></main>"""
     site_search.write_index(tmp_path, {"p.html": page})
     entries = json.loads((tmp_path / "search.json").read_text())
     assert [(entry["href"], entry["section"], entry["text"]) for entry in entries] == [
         ("p.html#title-block-header", "", "1 &lt;b&gt; 2"),
-        ("p.html#auc", "AUC", "A chance."),
         ("p.html#a", "Scores", "The log loss of p is a mean."),
         ("p.html#a", "Log loss", "The log loss of p is a mean."),
     ]

@@ -10,7 +10,7 @@
     let left = 0;
     for (const [column, heading] of [...(rows[0]?.cells ?? [])].entries()) {
       const { width } = heading.getBoundingClientRect();
-      if (column > 0 && left + width > 0.62 * room) break;
+      if (column > 0 && left + width > room - 120) break;
       for (const cell of rows.flatMap((row) => row.cells[column] ?? [])) {
         cell.classList.add("pinned");
         cell.style.left = `${left}px`;

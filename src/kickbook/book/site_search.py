@@ -17,8 +17,7 @@ NOT_PROSE = re.compile(
 SECTION = re.compile(
     r'<section id="([^"]+)" class="level[23][^>]*>\s*<h\d.*?>(.*?)</h\d>', re.DOTALL
 )
-# An entry of a definition list, or a paragraph that sets a term in bold.
-ENTRY = re.compile(r"(<dt\b.*?</dt>)\s*(<dd>.*?</dd>)", re.DOTALL)
+# A term is defined where it is set in bold.
 PARAGRAPH = re.compile(r"<(p|li)>.*?</\1>", re.DOTALL)
 TERM = re.compile(r"<strong>([\w’ -]{2,40})</strong>")
 
@@ -35,10 +34,6 @@ def _parts(main: str) -> Iterator[tuple[str, str, str]]:
     for anchor, heading, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if anchor == "rerun-this-page":
             continue
-        for term, meaning in ENTRY.findall(text):
-            own = re.search(r' id="([^"]+)"', term)
-            yield own[1] if own else anchor, term, meaning
-        text = ENTRY.sub("", text)
         yield anchor, heading, text
         for paragraph in PARAGRAPH.finditer(text):
             for term in TERM.findall(paragraph[0]):
