@@ -61,7 +61,7 @@ def test_a_notebook_keeps_only_what_the_site_shows(book):
 @pytest.mark.parametrize(
     "code", ['a = f"{{é<b>}} {x!r:>{n}}"  # </pre>\nb = """1\n& 2"""', "%time x = '<b>", "if (x"]
 )
-def test_highlighting_changes_no_character(code):
+def test_highlighting_changes_no_character(book, code):
     marked = site_sources.highlighted(code, "")
     assert html.unescape(re.sub("</?span.*?>", "", marked)) == code and "<b>" not in marked
 

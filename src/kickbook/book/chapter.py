@@ -83,7 +83,8 @@ class Page:
         from kickbook.show.tables import to_markdown
 
         label = f": {escape(caption)} {{#tbl-{self.name}-history}}"
-        show(to_markdown(runs, {"default": ".4f"}), label)
+        link = f"[[history.py](/{site_sources.address(History.__module__)})]{{.table-file}}"
+        show(to_markdown(runs, {"default": ".4f"}), label, link)
 
     def code(self, tag: str) -> None:
         """Show, unfolded, the notebook cell with this tag."""
@@ -121,7 +122,7 @@ class Page:
         ]
         show(
             "## Rerun this page {.unnumbered}",
-            f"The analysis is in {listed(links)}. There, each imported name links to its source. "
+            f"The analysis is in {listed(links)}. From there, imports link to their source. "
             "Change a parameter for one run with `-P name:value`, or for good in `params.yml`.",
             f"```sh\n{self._parameters.command(self.name)}\n```",
             self._parameters.table(),

@@ -6,8 +6,6 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from IPython.display import Markdown, display
-
 from kickbook.show.text import escape, for_prose
 
 # Tells a handout's kernel which finished run it shows, and what to warn of.
@@ -43,7 +41,7 @@ def results_of(cell: dict[str, Any]) -> dict[tuple[str, str], str]:
 
 def outputs_in(folder: Path) -> dict[tuple[str, str], Output]:
     """By kind and name, each table, figure and tagged cell."""
-    outputs = {}
+    outputs: dict[tuple[str, str], Output] = {}
     for cell in cells_in(folder / "notebook.ipynb"):
         code = "".join(cell["source"])
         outputs |= {("code", tag): Output(code) for tag in cell["metadata"].get("tags", [])}
@@ -52,6 +50,8 @@ def outputs_in(folder: Path) -> dict[tuple[str, str], Output]:
 
 
 def show(*blocks: str) -> None:
+    from IPython.display import Markdown, display  # which Quarto's two hooks can do without
+
     display(Markdown("\n\n".join(blocks) + "\n"))
 
 

@@ -5,7 +5,6 @@ already. Nothing else of a run is copied, so no printed row, warning or path can
 """
 
 import base64
-import hashlib
 import json
 import os
 import re
@@ -26,6 +25,7 @@ type Cell = dict[str, Any]
 FOLDER, HOME = "results/notebooks", "../../../"
 LINK = re.compile(rf'<a href="[./]*{FOLDER}/(\w+)/([^"/#]+)\.(?:html|ipynb)')
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+FORMAT = {"metadata": {"kernelspec": KERNEL}, "nbformat": 4, "nbformat_minor": 5}
 PREFACE = """As run for the book, with the tables and figures that the book shows.
 [Download it](<{name}.ipynb>){{download=''}}, and run it from the book's `notebooks` folder."""
 
@@ -76,19 +76,14 @@ def _outputs(cell: Cell, run: Path, site: Path) -> list[tuple[dict[str, Any], st
     return outputs
 
 
+@site_sources.once
 def _html(markdown: str) -> str:
-    """By Quarto's own pandoc, once for each text."""
-    kept = project.cache() / "converted" / hashlib.sha256(markdown.encode()).hexdigest()
-    if not kept.exists():
-        quarto = shutil.which("quarto", path=os.environ.get("QUARTO_BIN_PATH")) or "quarto"
-        pandoc = [own] if (own := os.environ.get("QUARTO_PANDOC")) else [quarto, "pandoc"]
-        reader = "markdown-implicit_figures-citations-yaml_metadata_block"
-        options = ["--from", reader, "--mathml", "--columns=9999", "--shift-heading-level-by=1"]
-        page = subprocess.check_output([*pandoc, *options], input=markdown.encode())
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.with_suffix(".new").write_bytes(page)
-        kept.with_suffix(".new").replace(kept)
-    return kept.read_text("utf-8")
+    """By Quarto's own pandoc, which starts sooner without Quarto."""
+    quarto = shutil.which("quarto", path=os.environ.get("QUARTO_BIN_PATH")) or "quarto"
+    pandoc = [own] if (own := os.environ.get("QUARTO_PANDOC")) else [quarto, "pandoc"]
+    reader = "markdown-implicit_figures-citations-yaml_metadata_block"
+    options = ["--from", reader, "--mathml", "--columns=9999", "--shift-heading-level-by=1"]
+    return subprocess.check_output([*pandoc, *options], input=markdown, encoding="utf-8")
 
 
 def _write(name: str, run: Path, site: Path, folder: Path) -> str:
@@ -107,8 +102,7 @@ def _write(name: str, run: Path, site: Path, folder: Path) -> str:
         else:
             blocks.append(text)
         cells.append(new)
-    notebook = {"cells": cells, "metadata": {"kernelspec": KERNEL}}
-    notebook |= {"nbformat": 4, "nbformat_minor": 5}
+    notebook = {"cells": cells, **FORMAT}
     body = _html("\n\n".join(blocks))
     page = site_sources.PAGE.format(title=f"{escape(name)}.ipynb", home=HOME, body=body)
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,14 +1,19 @@
 """Source files as pages of the site, in which each imported name links to where it is written."""
 
+import hashlib
 import html
 import io
 import keyword
 import re
+import shutil
 import tokenize
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 
 from kickbook.book import source
+from kickbook.compute.cache import hash_files, replacing
 from kickbook.data import project
 
 FOLDER = "results/source-files"
@@ -26,6 +31,31 @@ COLOURED = {"COMMENT": "co", "STRING": "st", "FSTRING": "st", "NUMBER": "dv"}
 
 def address(module: str) -> str:
     return f"{FOLDER}/{module}.html"
+
+
+@cache
+def _conversions(root: Path) -> Path:
+    """A folder for as long as no module changes, since a link names a line of another file."""
+    modules = [*Path(__file__).parents[1].rglob("*.py"), *root.glob("notebooks/**/*.py")]
+    folder = project.cache() / "converted" / hash_files(modules)
+    if not folder.exists():
+        shutil.rmtree(folder.parent, ignore_errors=True)
+        folder.mkdir(parents=True)
+    return folder
+
+
+def once(convert: Callable[..., str]) -> Callable[..., str]:
+    """So that an unchanged book converts nothing."""
+
+    @wraps(convert)
+    def remembered(*texts: str) -> str:
+        kept = _conversions(project.root()) / hashlib.sha256(repr(texts).encode()).hexdigest()
+        if not kept.exists():
+            with replacing(kept) as new:
+                new.write_text(convert(*texts), "utf-8")
+        return kept.read_text("utf-8")
+
+    return remembered
 
 
 def _is_ours(file: Path) -> bool:
@@ -50,6 +80,7 @@ def _place(module: str, name: str) -> str | None:
     return None
 
 
+@once
 def highlighted(code: str, home: str) -> str:
     """The code as HTML. `home` leads from its page to the site's root."""
     try:
@@ -57,12 +88,8 @@ def highlighted(code: str, home: str) -> str:
         tokens = list(tokenize.generate_tokens(io.StringIO(code).readline))
     except SyntaxError:  # a cell with a magic
         return html.escape(code, quote=False)
-    starts, parts, done, is_import = (
-        [0, *(end.end() for end in re.finditer("\n", code))],
-        [],
-        0,
-        False,
-    )
+    starts = [0, *(newline.end() for newline in re.finditer("\n", code))]
+    parts, done, is_import = [], 0, False
     for token in tokens:
         kind, text = tokenize.tok_name[token.type].split("_")[0], token.string
         is_import = text == "import" or (is_import and kind != "NEWLINE")

@@ -74,10 +74,9 @@ def merge_contents(original: list[str], theirs: list[str], new: list[str]) -> li
         places = _pages(merged)
         if name in places:
             merged[places[name]] = beside(merged[places[name]], name)
-        elif name not in before and previous in places:
-            merged.insert(places[previous] + 1, beside(merged[places[previous]], name))
         elif name not in before:
-            return None
+            at = places.get(previous, max(places.values()))
+            merged.insert(at + 1, beside(merged[at], name))
         previous = name if name in _pages(merged) else previous
     gone = {n for name, n in _pages(merged).items() if name in before and name not in kept}
     return [line for n, line in enumerate(merged) if n not in gone]

@@ -145,6 +145,17 @@ def _fold_long_labels(ax: Axes) -> None:
         ax.tick_params("y", labelsize=8)
 
 
+def _with_palette(image: Image.Image, size: int = 128) -> Image.Image:
+    """Its file is a third as large. Each entry is its commonest colour, so that greys stay grey."""
+    reduced = image.quantize(size, Image.Quantize.MAXCOVERAGE)
+    pixels, entries = np.asarray(image).reshape(-1, 3), np.asarray(reduced).ravel()
+    _, first, count = np.unique(pixels @ [65536, 256, 1], return_index=True, return_counts=True)
+    commonest_last, palette = first[count.argsort(kind="stable")], np.zeros((size, 3), np.uint8)
+    palette[entries[commonest_last]] = pixels[commonest_last]
+    reduced.putpalette(palette.tobytes())
+    return reduced
+
+
 def save(figure: Figure, path: Path) -> None:
     for ax in figure.axes:
         _fold_long_labels(ax)
@@ -153,5 +164,4 @@ def save(figure: Figure, path: Path) -> None:
                 axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
                 axis.set_minor_formatter(NullFormatter())
     figure.savefig(drawn := BytesIO(), format="png", pil_kwargs={"compress_level": 0})
-    # With a palette, the file is a third of the size.
-    Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(path)
+    _with_palette(Image.open(drawn).convert("RGB")).save(path)
