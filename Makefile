@@ -33,9 +33,10 @@ test-books: env
 test-all: lint
 	$(RUN) pytest
 
+# TABLES is the folder of `make arena`; without it, only the cars. ARGS=--help lists the options.
 bench: env
 	$(RUN) python benchmarks/grid.py
-	$(RUN) python benchmarks/tuning.py
+	$(RUN) python benchmarks/tuning.py $(if $(TABLES),--tables "$(TABLES)") $(ARGS)
 
 # docs/results.md says where the tables come from. AUTOGLUON is a Python that has it installed.
 arena: env

@@ -25,6 +25,7 @@ book:
         - chapters/svm.qmd
         - chapters/xgboost.qmd
         - chapters/neural-net.qmd
+        - chapters/tuning.qmd
         - chapters/ensembles.qmd
         - chapters/testing.qmd
         - chapters/sensitivity.qmd

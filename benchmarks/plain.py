@@ -15,6 +15,7 @@ import optuna
 import torch
 import xgboost
 from lightning.pytorch.plugins.environments import LightningEnvironment
+from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn.base import clone
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import SGDClassifier
@@ -26,6 +27,38 @@ from torchmetrics.classification import BinaryAveragePrecision
 from tuned.networks import focal_loss, selu_layers
 
 balanced = partial(compute_sample_weight, "balanced")
+
+PENALTY = {"alpha": FloatDistribution(5e-5, 0.5, log=True), "l1_ratio": FloatDistribution(0, 1)}
+# The study's own. The book's spaces contain them.
+SPACES = {
+    "logistic": PENALTY,
+    "svm": PENALTY,
+    "xgboost": {
+        "learning_rate": FloatDistribution(0.05, 0.3),
+        "max_depth": IntDistribution(2, 20),
+        "min_child_weight": IntDistribution(1, 20, log=True),
+        "gamma": FloatDistribution(5e-5, 0.5, log=True),
+        "reg_alpha": FloatDistribution(5e-5, 1, log=True),
+        "reg_lambda": FloatDistribution(0, 2),
+        "subsample": FloatDistribution(0.5, 1),
+        "colsample_bytree": FloatDistribution(0.25, 1),
+    },
+    "neural_net": {
+        "n_layers": IntDistribution(1, 3),
+        "log2_width": IntDistribution(1, 6),
+        "learning_rate": FloatDistribution(5e-4, 5e-2),
+        "weight_decay": FloatDistribution(5e-5, 1e-2, log=True),
+        "dropout": FloatDistribution(1e-3, 0.25, log=True),
+        "focal_alpha": FloatDistribution(0, 1),
+        "focal_gamma": FloatDistribution(0, 4),
+    },
+}
+# What else the book's models need, to be fitted as a plain trial was.
+FIXED = {
+    "logistic": {"balanced": True},
+    "xgboost": {"max_bin": 256},
+    "neural_net": {"averaging": 0},
+}
 
 
 class Stopper:
@@ -130,12 +163,12 @@ MODELS: dict[str, tuple[Callable[..., None], int, float, int]] = {
 }
 
 
-def tune(name: str, space, training, n_trials: int, seed: int) -> optuna.Study:
+def tune(name: str, training, n_trials: int, seed: int) -> optuna.Study:
     train_fold, *stopping = MODELS[name]
     rows, y = training.rows, training.labels.to_numpy()
 
     def objective(trial: optuna.Trial) -> float:
-        scores = []
+        scores, epochs = [], []
         for train, valid in training.splits():
             preprocessor = clone(training.preprocessor)
             X = preprocessor.fit_transform(rows.iloc[train], y[train])
@@ -143,6 +176,8 @@ def tune(name: str, space, training, n_trials: int, seed: int) -> optuna.Study:
             stop = Stopper(None if scores else trial, *stopping)
             train_fold(trial.params, X, y[train], X_valid, y[valid], stop, seed)
             scores.append(stop.best)
+            epochs.append(stop.epoch - stop.stalled)
+        trial.set_user_attr("epochs", round(np.median(epochs)))
         return float(np.mean(scores))
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -153,7 +188,7 @@ def tune(name: str, space, training, n_trials: int, seed: int) -> optuna.Study:
         pruner=optuna.pruners.HyperbandPruner(),
     )
     for _ in range(n_trials):
-        trial = study.ask(space)
+        trial = study.ask(SPACES[name])
         try:
             study.tell(trial, objective(trial))
         except optuna.TrialPruned:

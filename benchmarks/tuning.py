@@ -1,11 +1,12 @@
-"""The book's tuning beside the plain approach: the same folds, spaces and number of trials.
+"""Whether tuning pays, on the used cars and on the tables of `make arena`.
 
-Run it in the book's folder. `--only-ours --trials 500` times the study's whole search.
+Run it in the book's folder. The parts are:
+  models  each of the four models, tuned and untuned
+  race    XGBoost against the clock: our search, FLAML's, and no search
+  plain   the cars' four searches, beside the plain way to run them
 """
 
 import argparse
-import ast
-import importlib
 import json
 import subprocess
 import sys
@@ -13,96 +14,149 @@ import tempfile
 import time
 from pathlib import Path
 
-import optuna
 import pandas as pd
+import xgboost
 from measure import measured
+from problems import MODELS, Problem, cars, final_of, problems, search_of
+from scipy.stats import gmean
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.pipeline import make_pipeline
 
-from kickbook.book.plan import PREPARE, Planner
-from kickbook.book.runner import ensure
-from kickbook.book.settings import Settings
-from kickbook.compute import cache, own_code
-from kickbook.data import project
-from kickbook.learn.folds import preprocess_folds
-from kickbook.learn.tuning.search import tune
+from kickbook.book.params import BUILT_IN
+from kickbook.compute import cache
+from kickbook.models import finish
+from kickbook.show.text import pipe_table
 
-# Each is imported only for its own search, which would otherwise be charged its memory.
-MODELS = {
-    "logistic": ("linear", "Logistic"),
-    "svm": ("linear", "KernelSVM"),
-    "xgboost": ("boosting", "XGBoost"),
-    "neural_net": ("networks", "NeuralNet"),
+PARTS = ["models", "race", "plain"]
+RESULTS = Path("results/bench")
+# The libraries' own defaults. The network has none, so it is the search's first trial.
+UNTUNED = {
+    "logistic": LogisticRegression(max_iter=1000),
+    "svm": make_pipeline(RBFSampler(gamma="scale"), SGDClassifier(class_weight="balanced")),
+    "xgboost": xgboost.XGBClassifier(),
 }
 
 
-def space_of(name: str):
-    """The search space, as the model's notebook states it."""
-    notebook = json.loads((project.root() / f"notebooks/tune_{name}.ipynb").read_bytes())
-    (cell,) = (cell for cell in notebook["cells"] if "search" in cell["metadata"].get("tags", []))
-    statement = ast.parse("".join(cell["source"])).body[0]
-    return eval(ast.unparse(statement.value), vars(optuna.distributions))
+def tuned_and_untuned(problem: Problem, n_trials: int, seed: int) -> pd.DataFrame:
+    """Both are finished as in the book: fitted to all the training rows, and calibrated."""
+    lines = []
+    with tempfile.TemporaryDirectory() as folder:
+        cache.keep_in(Path(folder))
+        for name in MODELS:
+            search = search_of(name, problem.training, n_trials, seed)
+            first = final_of(search_of(name, problem.training, 1, seed))
+            models = {"tuned": final_of(search), "untuned": UNTUNED.get(name, first)}
+            losses = {k: problem.loss_of(finish(m, problem.training)[0]) for k, m in models.items()}
+            lines.append({"table": problem.name, "model": name} | losses)
+    cache.keep_in(None)
+    return pd.DataFrame(lines)
 
 
-def search(way: str, name: str, training, n_trials: int, seed: int) -> dict:
-    """Timed from the raw training rows to the best trial, so ours pays to start its workers."""
+def timed_search(way: str, name: str, n_trials: int, seed: int, folder: Path) -> None:
+    """From the raw training rows to the best trial, so ours pays to start its workers."""
+    training = cars(seed).training
+    cache.keep_in(folder)
     if way == "plain":
         import plain
 
         started = time.perf_counter()
-        study = plain.tune(name, space_of(name), training, n_trials, seed)
+        study = plain.tune(name, training, n_trials, seed)
+        found = study.best_params | study.best_trial.user_attrs | plain.FIXED.get(name, {})
     else:
-        module, kind = MODELS[name]
-        model = getattr(importlib.import_module(f"tuned.{module}"), kind)()
         started = time.perf_counter()
-        study = tune(model, space_of(name), preprocess_folds(training), n_trials, seed).study
-    complete = sum(trial.state.name == "COMPLETE" for trial in study.get_trials(deepcopy=False))
-    return {
-        "seconds": time.perf_counter() - started,
-        "score": study.best_value,
-        "complete": complete,
-    }
+        search_of(name, training, n_trials, seed)
+        found = {}
+    (folder / "result").write_text(json.dumps([time.perf_counter() - started, found]))
 
 
-def compare(ways: list[str], n_trials: int, seed: int) -> pd.DataFrame:
-    """Each search has its own process. As in a render, ours share only the preprocessed folds."""
-    prepare = Planner(Settings.load({"seed": seed})).plan(PREPARE)
-    ensure(prepare)
-    lines = {}
+def beside_plain(ways: list[str], n_trials: int, seed: int) -> pd.DataFrame:
+    """Each search has its own process. As in a render, ours share only the preprocessed folds.
+
+    The loss is that of the settings found, once the book's own model has been finished with them.
+    """
+    problem, models, lines = cars(seed), {}, {name: {} for name in MODELS}
     with tempfile.TemporaryDirectory() as folder:
+        cache.keep_in(Path(folder))
         for way in ways:
-            for name in MODELS:
-                job = [way, name, str(prepare.folder / "training.pkl"), folder]
+            for name, line in lines.items():
                 command = [sys.executable, __file__, f"--trials={n_trials}", f"--seed={seed}"]
-                cost = measured([*command, "--one", *job], stdout=subprocess.DEVNULL)
-                lines[name, way] = json.loads(Path(folder, "result").read_text())
-                lines[name, way]["peak_mb"] = cost.peak_mb
-                print(name, way, f"{lines[name, way]['seconds']:.1f} s", flush=True)
-    return pd.DataFrame(lines).T.unstack().loc[list(MODELS)]
+                cost = measured([*command, "--one", way, name, folder], stdout=subprocess.DEVNULL)
+                line[f"{way}, s"], found = json.loads(Path(folder, "result").read_text())
+                line[f"{way}, peak GB"] = cost.peak_mb / 1000
+                print(name, way, f"{line[f'{way}, s']:.1f} s", file=sys.stderr)
+                if way == "plain":
+                    models[name, way] = MODELS[name](**found, seed=seed)
+                else:
+                    models[name, way] = final_of(search_of(name, problem.training, n_trials, seed))
+        for (name, way), model in models.items():
+            lines[name][f"{way} loss"] = problem.loss_of(finish(model, problem.training)[0])
+    table = pd.DataFrame(lines).T.rename_axis("model")
+    table.loc["all four"] = table.filter(like=", s").sum()
+    if "plain" in ways:
+        table["times as fast"] = table["plain, s"] / table["ours, s"]
+    return table
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    def cell(column: str, value: float) -> str:
+        digits = 1 if column.endswith((", s", "GB", "as fast")) else 4
+        return "" if pd.isna(value) else f"{value:.{digits}f}"
+
+    rows = [[name, *map(cell, table.columns, line)] for name, line in table.iterrows()]
+    header = [table.index.name, *table.columns]
+    print(f"\n{title}\n\n{pipe_table(header, rows, [False] + [True] * table.shape[1])}", flush=True)
+
+
+def summarised(table: pd.DataFrame, ratios: list[str]) -> pd.DataFrame:
+    summary = {"geometric mean": table[ratios].apply(gmean), "worst": table[ratios].max()}
+    return pd.concat([table, pd.DataFrame(summary).T]).rename_axis("table")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=1923)
-    parser.add_argument("--only-ours", action="store_true")
-    parser.add_argument("--one", nargs=4, help=argparse.SUPPRESS)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--tables", type=Path, metavar="FOLDER", help="without it, only the cars")
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="tables, or cars")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--trials", type=int, default=BUILT_IN["n_trials"].default)
+    parser.add_argument("--seconds", type=float, default=60, help="FLAML's; our search gets half")
+    parser.add_argument("--seed", type=int, default=BUILT_IN["seed"].default)
+    parser.add_argument(
+        "--only-ours", action="store_true", help="time our searches, not plain ones"
+    )
+    parser.add_argument("--one", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    trials, seed, parts = options.trials, options.seed, set(options.parts)
     if options.one:
-        way, name, training, folder = options.one
-        cache.keep_in(Path(folder))
-        with Path(training).open("rb") as file:
-            training = own_code.unpack(file)
-        result = search(way, name, training, options.trials, options.seed)
-        Path(folder, "result").write_text(json.dumps(result))
+        way, name, folder = options.one
+        return timed_search(way, name, trials, seed, Path(folder))
+    if options.only_ours:
+        parts = {"plain"}
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    if "plain" in parts and ("cars" in options.only or not options.only):
+        ways = ["ours"] if options.only_ours else ["ours", "plain"]
+        show(f"The cars' searches, of {trials} trials each", beside_plain(ways, trials, seed))
+    if not parts - {"plain"}:
         return
-    ways = ["ours"] if options.only_ours else ["ours", "plain"]
-    table = compare(ways, options.trials, options.seed)
-    table.loc["all four", [("seconds", way) for way in ways]] = table["seconds"].sum()[ways].array
-    if "plain" in ways:
-        table["ours is", "times as fast"] = table["seconds", "plain"] / table["seconds", "ours"]
-        # Only the network's score, average precision, is better when higher.
-        gap = table["score", "ours"] - table["score", "plain"]
-        table["ours is", "worse by"] = gap.mask(table.index == "neural_net", -gap)
-    print(table.round(4).to_string(na_rep=""))
+    if not (chosen := list(problems(options.tables, options.only, seed))):
+        sys.exit("No table was found. Name their folder with --tables.")
+    if "models" in parts:
+        losses = pd.concat(tuned_and_untuned(problem, trials, seed) for problem in chosen)
+        losses.to_csv(RESULTS / "models.csv", index=False)
+        losses = losses.set_index(["table", "model"])
+        ratios = (losses["tuned"] / losses["untuned"]).unstack(sort=False)
+        show(f"Held-out log loss, tuned ({trials} trials) / untuned", summarised(ratios, [*MODELS]))
+    if "race" in parts:
+        from race import plot, race, standings
+
+        points = pd.concat(race(problem, seed, options.seconds) for problem in chosen)
+        points.to_csv(RESULTS / "race.csv", index=False)
+        plot(points, RESULTS / "race.png")
+        table = summarised(standings(points), ["ours / FLAML", "ours / untuned"])
+        show("XGBoost's held-out log loss", table)
+    print(f"\nThe details are in {RESULTS}/.")
 
 
 if __name__ == "__main__":

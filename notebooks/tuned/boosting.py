@@ -4,17 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 import xgboost
+from sklearn.base import clone
 
 from kickbook import Fold
 from kickbook.models import Stepwise, Watch, class_weights, log_losses
 
 
 class XGBoost(Stepwise):
-    metric = "weighted log loss"
+    """`balanced` gives both classes the same weight, in training and in the trials' log loss."""
+
+    metric = "log loss"
     epoch_name = "round"
     patience = 15
     tolerance = 0.0
-    pruning_range = (8, 24)
+    pruning_range = (15, 45)
 
     def __init__(
         self,
@@ -30,6 +33,7 @@ class XGBoost(Stepwise):
         epochs: int = 5000,
         seed: int = 0,
         device: str = "cpu",
+        balanced: bool = True,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_depth = max_depth
@@ -43,14 +47,27 @@ class XGBoost(Stepwise):
         self.epochs = epochs
         self.seed = seed
         self.device = device
+        self.balanced = balanced
+
+    @property
+    def pace(self) -> float:
+        """Two rounds at a rate of 0.05 go about as far as one at 0.1."""
+        return self.learning_rate / 0.1
+
+    def slowed(self, rounds: int = 200) -> Self:
+        """The same distance in at least this many steps, and a fifth further for the extra rows."""
+        distance = 1.2 * self.learning_rate * self.epochs
+        rounds = max(rounds, round(1.2 * self.epochs))
+        return clone(self).set_params(learning_rate=distance / rounds, epochs=rounds)
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
-        train, valid = fold.derive((XGBoost, self.max_bin), lambda: self._bin(fold))
+        key = XGBoost, self.max_bin, self.balanced
+        self.is_flag_, train, valid = fold.derive(key, lambda: self._bin(fold))
         settings = self.get_params() | {"objective": "binary:logistic"}
-        del settings["epochs"]
+        del settings["epochs"], settings["balanced"]
         # Listing the validation rows lets XGBoost add only the newest tree to their scores.
         self.booster_ = xgboost.Booster(settings, [train, valid] if watch else [train])
-        weights = class_weights(fold.y_valid)
+        weights = self._weights(fold.y_valid)
         for epoch in range(self.epochs):
             self.booster_.update(train, epoch)
             if watch:
@@ -62,10 +79,20 @@ class XGBoost(Stepwise):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        X = np.asarray(X, dtype=np.float32)
+        X = _sparse(np.asarray(X, dtype=np.float32), self.is_flag_)
         return self.booster_.inplace_predict(X, predict_type="margin").astype(float)
 
-    def _bin(self, fold: Fold) -> tuple[xgboost.DMatrix, Any]:
-        weights = class_weights(fold.y)
-        train = xgboost.QuantileDMatrix(fold.X, fold.y, weight=weights, max_bin=self.max_bin)
-        return train, None if fold.X_valid is None else xgboost.DMatrix(fold.X_valid)
+    def _weights(self, y: np.ndarray) -> np.ndarray | None:
+        return class_weights(y) if self.balanced else None
+
+    def _bin(self, fold: Fold) -> tuple[np.ndarray, xgboost.DMatrix, Any]:
+        is_flag = ((fold.X == 0) | (fold.X == 1)).all(axis=0)
+        X, weights = _sparse(fold.X, is_flag), self._weights(fold.y)
+        train = xgboost.QuantileDMatrix(X, fold.y, weight=weights, max_bin=self.max_bin)
+        valid = None if fold.X_valid is None else xgboost.DMatrix(_sparse(fold.X_valid, is_flag))
+        return is_flag, train, valid
+
+
+def _sparse(X: np.ndarray, is_flag: np.ndarray) -> np.ndarray:
+    """A 0/1 column splits the same with gaps for its zeros, and XGBoost spends no time on gaps."""
+    return np.where(is_flag & (X == 0), np.nan, X)

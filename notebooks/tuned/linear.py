@@ -1,15 +1,15 @@
 """Logistic regression and an approximate kernel SVM, trained by stochastic gradient descent."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.preprocessing import FunctionTransformer
 
 from kickbook import Fold
-from kickbook.models import Stepwise, Watch, class_weights, log_losses
+from kickbook.models import Stepwise, Watch, calibrated_log_loss, class_weights
 
 STEPS_AN_EPOCH = 150
 SMALLEST_BATCH = 128
@@ -27,11 +27,12 @@ class Design:
     steps: np.ndarray
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray, seed: int) -> Self:
+    def of(cls, X: np.ndarray, y: np.ndarray, weights: np.ndarray, seed: int) -> Self:
         order = np.random.default_rng(seed).permutation(len(y))
-        y, weights = y[order].astype(np.float32), class_weights(y)[order].astype(np.float32)
-        centre = np.average(X[order], axis=0, weights=weights.astype(float)).astype(np.float32)
-        X = np.c_[X[order] - centre, np.ones(len(y), np.float32)]
+        y, weights = y[order].astype(np.float32), weights[order].astype(np.float32)
+        X = np.c_[X, np.ones(len(y), np.float32)][order]
+        centre = weights @ X[:, :-1] / len(y)
+        X[:, :-1] -= centre
         covariance = (X.T * weights) @ X / len(y)
         variance = covariance.diagonal() + 0.1 * covariance.diagonal()[:-1].mean() + 1e-9
         whole = np.linalg.eigvalsh(covariance / np.sqrt(np.outer(variance, variance)))[-1]
@@ -54,7 +55,7 @@ class Logistic(Stepwise):
     scikit-learn's SGD either jitters or, when it averages its weights, loses the L1 penalty.
     """
 
-    metric = "weighted log loss"
+    metric = "calibrated log loss"
     # Stopping at the best epoch would leave weights that the penalty had yet to make zero.
     runs_until_settled = True
     patience = 3
@@ -62,25 +63,29 @@ class Logistic(Stepwise):
     pruning_range = (2, 6)
 
     def __init__(
-        self, alpha: float = 1e-3, l1_ratio: float = 0.0, epochs: int = 200, seed: int = 0
+        self,
+        alpha: float = 1e-3,
+        l1_ratio: float = 0.0,
+        epochs: int = 60,
+        seed: int = 0,
+        balanced: bool = False,
     ) -> None:
         self.alpha = alpha
         self.l1_ratio = l1_ratio
+        self.balanced = balanced
         self.epochs = epochs
         self.seed = seed
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
-        self.basis_, rows, X_valid = fold.derive(
-            (self.metric, self.seed), lambda: self._expand(fold)
-        )
-        random, valid_weights = np.random.default_rng(self.seed), class_weights(fold.y_valid)
-        w = np.zeros_like(rows.steps)
+        self.basis_, rows, X_valid = self._prepared(fold)
+        random, w = np.random.default_rng(self.seed), np.zeros_like(rows.steps)
+        w[-1] = logit(np.clip(rows.weights @ rows.y / len(rows.y), 1e-6, 1 - 1e-6))
         for epoch in range(self.epochs):
-            w = self._epoch(w, rows, rows.steps * self._pace(epoch), random)
+            w = self._epoch(w, rows, rows.steps * self._stride(epoch), random)
             self.coef_, self.intercept_ = w[:-1], w[-1] - rows.centre @ w[:-1]
             if watch:
-                losses = self._losses(X_valid @ self.coef_ + self.intercept_, fold.y_valid)
-                if watch(float(np.average(losses, weights=valid_weights))):
+                scores = X_valid @ self.coef_ + self.intercept_
+                if watch(calibrated_log_loss(scores, fold.y_valid)):
                     break
         return self
 
@@ -103,19 +108,17 @@ class Logistic(Stepwise):
             w = (w - np.clip(w, -pull, pull)) / shrink
         return w
 
-    def _expand(self, fold: Fold) -> tuple[Any, Design, Any]:
-        basis = self._basis().fit(fold.X)
-        X_valid = None if fold.X_valid is None else basis.transform(fold.X_valid)
-        return basis, Design.of(basis.transform(fold.X), fold.y, self.seed), X_valid
+    def _prepared(self, fold: Fold) -> tuple[Any, Design, Any]:
+        key = Logistic, self.balanced, self.seed
+        return fold.derive(key, lambda: self._expand(fold, FunctionTransformer()))
 
-    def _basis(self) -> Any:
-        return FunctionTransformer()
+    def _expand(self, fold: Fold, basis: Any) -> tuple[Any, Design, Any]:
+        weights = class_weights(fold.y) if self.balanced else np.ones(len(fold.y))
+        rows = Design.of(basis.fit_transform(fold.X), fold.y, weights, self.seed)
+        return basis, rows, None if fold.X_valid is None else basis.transform(fold.X_valid)
 
-    def _pace(self, epoch: int) -> float:
+    def _stride(self, epoch: int) -> float:
         return 4.0  # the log loss's curvature is at most a quarter
-
-    def _losses(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return log_losses(scores, y)
 
     def _slopes(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
         return expit(scores) - y
@@ -124,18 +127,30 @@ class Logistic(Stepwise):
 class KernelSVM(Logistic):
     """The hinge loss on random Fourier features, which stand in for an RBF kernel."""
 
-    metric = "weighted hinge loss"
     tolerance = 2e-4
-    n_components: ClassVar[int] = 100
 
-    def _basis(self) -> Any:
-        return RBFSampler(gamma="scale", n_components=self.n_components, random_state=self.seed)
+    def __init__(
+        self,
+        alpha: float = 1e-4,
+        l1_ratio: float = 0.0,
+        epochs: int = 60,
+        seed: int = 0,
+        balanced: bool = True,
+        sharpness: float = 1.0,
+        n_components: int = 100,
+    ) -> None:
+        super().__init__(alpha, l1_ratio, epochs, seed, balanced)
+        self.sharpness = sharpness
+        self.n_components = n_components
 
-    def _pace(self, epoch: int) -> float:
+    def _prepared(self, fold: Fold) -> tuple[Any, Design, Any]:
+        # At a sharpness of 1, this is scikit-learn's gamma="scale".
+        gamma = self.sharpness / (fold.X.shape[1] * float(fold.X.var()) or 1)
+        basis = RBFSampler(gamma=gamma, n_components=self.n_components, random_state=self.seed)
+        return self._expand(fold, basis)
+
+    def _stride(self, epoch: int) -> float:
         return 1 / (1 + epoch)  # only shrinking steps can settle on the hinge's corner
-
-    def _losses(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.maximum(0, 1 - (2 * y - 1) * scores)
 
     def _slopes(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
         sign = 2 * y - 1

@@ -1,7 +1,7 @@
-"""A self-normalising network trained with focal loss and a cyclic learning rate."""
+"""Training a self-normalising network, with focal loss and a cyclic learning rate."""
 
 import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,14 +11,11 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from torchmetrics.functional.classification import binary_average_precision
 
 from kickbook import Fold, sample_by_class
-from kickbook.models import MinibatchModule, Stepwise, Watch, seeded, train
+from kickbook.models import MinibatchModule, Watch, calibrated_log_loss, seeded, train
 
-CHECKED_ROWS = 20_000
+from tuned.neural_net import NeuralNet
 
-
-def _tensor(X: np.ndarray) -> torch.Tensor:
-    """Shares the rows' memory, unless that is read-only, as pandas and Dask may hand it over."""
-    return torch.from_numpy(np.require(X, requirements="W"))
+CHECKED_ROWS = 5000
 
 
 def focal_loss(logits: torch.Tensor, y: torch.Tensor, alpha: float, gamma: float) -> torch.Tensor:
@@ -45,14 +42,15 @@ def selu_layers(n_inputs: int, n_layers: int, width: int, dropout: float) -> nn.
 class FocalModule(MinibatchModule):
     """`averaged` follows the weights with a moving average over about `memory` steps."""
 
-    def __init__(self, layers: nn.Sequential, settings: "NeuralNet", memory: float) -> None:
+    def __init__(self, layers: nn.Sequential, settings: NeuralNet, memory: float) -> None:
         super().__init__()
         self.layers, self.settings = layers, settings
         self.averaged = copy.deepcopy(layers).requires_grad_(False)
         self.update_average = get_ema_multi_avg_fn(1 - 1 / max(memory, 1))
+        self.pairs = list(self.averaged.parameters()), list(layers.parameters())
 
     def after_step(self) -> None:
-        self.update_average(list(self.averaged.parameters()), list(self.layers.parameters()), None)
+        self.update_average(*self.pairs, None)
 
     def loss(self, *batch: torch.Tensor) -> torch.Tensor:
         X, y = batch
@@ -67,75 +65,35 @@ class FocalModule(MinibatchModule):
         return [adam], [cycle]
 
 
-class NeuralNet(Stepwise):
-    """It predicts with a moving average of its weights over about `averaging` epochs."""
+def trained_weights(
+    net: NeuralNet, fold: Fold, batch_size: int, watch: Watch | None
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each linear layer's weights and biases."""
+    X, y = torch.from_numpy(fold.X), torch.tensor(fold.y)
+    checked = torch.tensor(sample_by_class(fold.y, CHECKED_ROWS)[0])
+    best_precision, best_layers = -1.0, None
 
-    # The loss's own shape is tuned, so its values can't compare trials.
-    metric = "average precision"
-    maximize = True
-    # Earlier checkpoints would favour rates too high to settle.
-    pruning_range = (5, 15)
+    def scores(rows: torch.Tensor) -> torch.Tensor:
+        return module.averaged(rows.to(net.device)).cpu()
 
-    def __init__(
-        self,
-        n_layers: int = 2,
-        log2_width: int = 4,
-        learning_rate: float = 5e-3,
-        weight_decay: float = 1e-4,
-        dropout: float = 0.02,
-        focal_alpha: float = 0.5,
-        focal_gamma: float = 0.0,
-        batch_size: int = 1024,
-        averaging: float = 1.0,
-        epochs: int = 100,
-        seed: int = 0,
-        device: str = "cpu",
-    ) -> None:
-        self.n_layers = n_layers
-        self.log2_width = log2_width
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.dropout = dropout
-        self.focal_alpha = focal_alpha
-        self.focal_gamma = focal_gamma
-        self.batch_size = batch_size
-        self.averaging = averaging
-        self.epochs = epochs
-        self.seed = seed
-        self.device = device
+    def validate() -> bool:
+        held_out = scores(torch.from_numpy(fold.X_valid)).numpy()
+        return bool(watch and watch(calibrated_log_loss(held_out, fold.y_valid)))
 
-    def train(self, fold: Fold, watch: Watch | None = None) -> Self:
-        best: tuple[float, dict[str, Any]] | None = None
-        checked, _ = sample_by_class(fold.y, CHECKED_ROWS)
+    def remember_best() -> bool:
+        nonlocal best_precision, best_layers
+        risk = scores(X[checked]).sigmoid()
+        precision = binary_average_precision(risk, y[checked], validate_args=False).item()
+        if precision >= best_precision:
+            best_precision, best_layers = precision, copy.deepcopy(module.averaged).cpu()
+        return False
 
-        def validate() -> bool:
-            return bool(watch and watch(self._precision(fold.X_valid, fold.y_valid)))
-
-        def remember_best() -> bool:
-            nonlocal best
-            score = self._precision(fold.X[checked], fold.y[checked])
-            if best is None or score >= best[0]:
-                best = score, copy.deepcopy(self.layers_.state_dict())
-            return False
-
-        # A peak of the rate can wreck a network. With no validation rows to say so, the epoch that
-        # ranked its own training rows best is kept, which is otherwise about the last.
-        after_epoch = validate if watch else remember_best if self.averaging else None
-        tensors = [_tensor(fold.X), torch.tensor(fold.y, dtype=torch.float32)]
-        with seeded(self.seed):
-            layers = selu_layers(fold.X.shape[1], self.n_layers, 2**self.log2_width, self.dropout)
-            module = FocalModule(layers, self, self.averaging * len(fold.y) / self.batch_size)
-            self.layers_ = module.averaged
-            train(module, tensors, self.epochs, self.batch_size, after_epoch, self.device)
-        if best:
-            self.layers_.load_state_dict(best[1])
-        return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        # Double precision, so that a row's score doesn't depend on the batch around it.
-        with torch.no_grad():
-            return copy.deepcopy(self.layers_).double()(torch.tensor(np.asarray(X, float))).numpy()
-
-    def _precision(self, X: np.ndarray, y: np.ndarray) -> float:
-        risk = self.layers_(_tensor(X).to(self.device)).sigmoid().cpu()
-        return binary_average_precision(risk, torch.tensor(y), validate_args=False).item()
+    # A peak of the rate can wreck a network. With no validation rows to say so, the epoch that
+    # ranked its own training rows best is kept, which is otherwise about the last.
+    after_epoch = validate if watch else remember_best if net.averaging else None
+    with seeded(net.seed):
+        layers = selu_layers(X.shape[1], net.n_layers, 2**net.log2_width, net.dropout)
+        module = FocalModule(layers, net, net.averaging * len(y) / batch_size)
+        train(module, [X, y.float()], net.epochs, batch_size, after_epoch, net.device)
+    linear = [layer for layer in best_layers or module.averaged if isinstance(layer, nn.Linear)]
+    return [(layer.weight.numpy(), layer.bias.numpy()) for layer in linear]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         Classifier,
         Stepwise,
         Watch,
+        calibrated_log_loss,
         class_weights,
         log_losses,
     )

@@ -5,11 +5,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
-from sklearn.metrics import log_loss
 
-from kickbook.learn.calibration import Calibrator
 from kickbook.learn.folds import Fold
-from kickbook.learn.models.stepwise import Stepwise, Watch
+from kickbook.learn.models.stepwise import Stepwise, Watch, calibrated_log_loss
 
 
 class Adapted(Stepwise):
@@ -22,18 +20,19 @@ class Adapted(Stepwise):
         self.epochs = epochs
         self.seed = seed
 
+    def settings(self) -> dict[str, Any]:
+        return self.estimator.get_params()
+
     def with_settings(self, settings: dict[str, Any]) -> Self:
         return clone(self).set_params(estimator=clone(self.estimator).set_params(**settings))
 
     def train(self, fold: Fold, watch: Watch | None = None) -> Self:
-        settings = self.estimator.get_params()
+        settings = self.settings()
         unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
         self.fitted_ = clone(self.estimator).set_params(**dict.fromkeys(unseeded, self.seed))
         self.fitted_.fit(fold.X, fold.y)
         if watch:
-            scores = self.decision_function(fold.X_valid)
-            line = Calibrator(max_pieces=1).fit(scores, fold.y_valid)
-            watch(log_loss(fold.y_valid, line.predict(scores)))
+            watch(calibrated_log_loss(self.decision_function(fold.X_valid), fold.y_valid))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

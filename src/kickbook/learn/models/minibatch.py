@@ -4,12 +4,17 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import lightning
 import torch
+from lightning.fabric.utilities import registry
 from lightning.pytorch.callbacks import LambdaCallback
 from lightning.pytorch.plugins.environments import LightningEnvironment
+
+# Each Trainer would read every installed package's metadata again, in search of plug-ins.
+registry.entry_points = cache(registry.entry_points)  # type: ignore[assignment]
 
 
 class MinibatchModule(lightning.LightningModule):

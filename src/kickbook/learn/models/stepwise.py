@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -42,15 +42,23 @@ class Stepwise(Classifier):
     tolerance: ClassVar[float] = 1e-4
     # Whether training goes on while the score changes at all, and not only while it improves.
     runs_until_settled: ClassVar[bool] = False
-    # Hyperband compares trials between these numbers of epochs.
+    # A trial meets Hyperband's first checkpoint between these numbers of epochs.
     pruning_range: ClassVar[tuple[int, int]] = (2, 18)
 
     epochs: int
     seed: int
 
+    @property
+    def pace(self) -> float:
+        """What an epoch counts for in `patience` and `pruning_range`. Less, for a slow learner."""
+        return 1.0
+
     def gain(self, score: float, other: float) -> float:
         """By how much one validation score is better than another."""
         return score - other if self.maximize else other - score
+
+    def settings(self) -> dict[str, Any]:
+        return self.get_params()
 
     def with_settings(self, settings: dict[str, Any]) -> Self:
         return clone(self).set_params(**settings)
@@ -73,3 +81,20 @@ def log_losses(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
     # Several times as fast as `np.logaddexp`, and it is called after every epoch.
     wrongness = np.where(y == 1, -logits, logits)
     return np.maximum(wrongness, 0) + np.log1p(np.exp(-np.abs(wrongness)))
+
+
+def calibrated_log_loss(scores: np.ndarray, y: np.ndarray) -> float:
+    """The log loss once the best rising line has turned the scores into log odds."""
+    # Newton's method, since a `Calibrator` would take longer than most epochs.
+    basis = np.stack([np.ones(len(y)), (scores - scores.mean()) / (scores.std() or 1)])
+    line = np.array([logit((y.sum() + 0.5) / (len(y) + 1)), 0])
+    loss = log_losses(line @ basis, y).mean()
+    is_improving = (y - y.mean()) @ basis[1] > 0
+    while is_improving:
+        risk = expit(line @ basis)
+        curvature = (basis * (risk * (1 - risk))) @ basis.T + 1e-3 * np.eye(2)
+        step = np.linalg.solve(curvature, basis @ (y - risk))
+        while (new := log_losses((line + step) @ basis, y).mean()) > loss + 1e-12:
+            step /= 2
+        line, loss, is_improving = line + step, new, loss - new > 1e-5
+    return float(loss)

@@ -1,5 +1,6 @@
 """The one tuning loop. Trials overlap without changing the result, and each one is stored."""
 
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,7 @@ from kickbook.compute.terminal import Progress
 from kickbook.learn.folds import Fold
 from kickbook.learn.models.adapter import adapted
 from kickbook.learn.models.stepwise import Stepwise
-from kickbook.learn.tuning.trials import Space, outline, run_trial, study_of
+from kickbook.learn.tuning.trials import Space, Start, outline, run_trial, study_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Search:
             {
                 "trial": trial.number,
                 "state": trial.state.name.lower(),
-                "value": trial.value,
+                "value": trial.value
+                if trial.state.name == "COMPLETE"
+                else trial.user_attrs["first_fold"],
                 "best_epoch": trial.user_attrs["epochs"],
                 "epochs_run": sum(map(len, trial.user_attrs["curves"])),
                 **trial.params,
@@ -59,13 +62,21 @@ def known_to(number: int) -> range:
     return range(max(number - 1 - number // 5, 0))
 
 
-def tune(model: Any, space: Space, folds: list[Fold], n_trials: int, seed: int) -> Search:
-    """Search `space` for any scikit-learn classifier.
+def tune(
+    model: Any,
+    space: Space,
+    folds: list[Fold],
+    n_trials: int,
+    seed: int,
+    starts: Sequence[Start] = ({},),
+) -> Search:
+    """Search `space` for any scikit-learn classifier, beginning with its own settings or `starts`.
 
+    Each start says how it differs from the model's own settings.
     Trials are stored without `n_trials`, so a larger budget carries on.
     """
     model = clone(adapted(model)).set_params(seed=seed)
-    shelf, search = Shelf("studies"), fingerprint([model, space, folds])
+    shelf, search = Shelf("studies"), fingerprint([model, space, folds, starts])
     keys = [f"{search}-{number}" for number in range(n_trials)]
     done = {number: shelf[key] for number, key in enumerate(keys) if key in shelf}
     if waiting := [number for number in range(n_trials) if number not in done]:
@@ -77,7 +88,8 @@ def tune(model: Any, space: Space, folds: list[Fold], n_trials: int, seed: int) 
                 while waiting and all(n in done for n in known_to(waiting[0])):
                     number = waiting.pop(0)
                     known = [outlines[n] for n in known_to(number)]
-                    running[submit(run_trial, known, number)] = number
+                    start = starts[number] if number < len(starts) else None
+                    running[submit(run_trial, known, number, start)] = number
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     number = running.pop(future)
                     shelf[keys[number]] = done[number] = future.result()
