@@ -77,7 +77,7 @@ def test_a_chapter_and_a_linear_model_import_nothing_that_they_do_not_need():
 from kickbook import Page
 assert not {"numpy", "pandas"} & set(sys.modules)
 from kickbook.models import finish, tune
-import tuned.linear
+import tuned.linear, tuned.neural_net
 assert not {"torch", "xgboost"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", script], cwd=REPOSITORY, check=True)
 

@@ -61,7 +61,7 @@ def test_edits_to_a_notebook_or_the_study_count_and_prose_does_not(book):
     before = keys()
     edit("chapters/svm.qmd", "kernel", "colonel")
     assert keys() == before
-    edit("notebooks/tune_svm.ipynb", "5e-5", "6e-5")
+    edit("notebooks/tune_svm.ipynb", "1e-7", "2e-7")
     assert changed(before, keys()) == {"tune_svm", "testing", "sensitivity"}
     edit("data/used_cars.yml", "[PurchDate, VNZIP1]", "[PurchDate]")
     assert changed(before, keys()) == set(before)

@@ -11,6 +11,7 @@ from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_sample_weight
 
 from kickbook.compute.devices import missing_for_cuda
@@ -19,12 +20,14 @@ from kickbook.evaluate.decisions import Stakes
 from kickbook.learn.calibration import Calibrator
 from kickbook.learn.final import finish
 from kickbook.learn.folds import Fold, preprocess
+from kickbook.learn.models.stepwise import calibrated_log_loss
 from kickbook.learn.tuning.trials import EarlyStopping
 
 from cars.simulate import simulate_cars
 from tuned.boosting import XGBoost
 from tuned.linear import KernelSVM, Logistic
-from tuned.networks import FocalModule, NeuralNet, focal_loss, selu_layers
+from tuned.networks import FocalModule, focal_loss, selu_layers
+from tuned.neural_net import NeuralNet
 
 MODELS = [
     Logistic(epochs=10),
@@ -82,7 +85,7 @@ def few_causes():
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
 def test_logistic_as_a_search_stops_it_agrees_with_saga_zeros_included(few_causes, l1_ratio):
-    X, y, ours = few_causes.X, few_causes.y, Logistic(0.01, l1_ratio)
+    X, y, ours = few_causes.X, few_causes.y, Logistic(0.01, l1_ratio, balanced=True)
     ours.train(few_causes, watch := EarlyStopping(ours))
     ours.set_params(epochs=watch.best_epoch).fit(X, y)
     saga = LogisticRegression(C=1 / (0.01 * len(y)), l1_ratio=l1_ratio, solver="saga", tol=1e-8)
@@ -109,7 +112,8 @@ def test_the_svm_reaches_the_optimum_of_its_linear_program(few_causes):
 def test_xgboost_round_by_round_equals_the_library_in_one_call():
     random = np.random.default_rng(0)
     X = random.random((500, 4), dtype=np.float32)
-    y = (random.random(500) < X[:, 0] / 3).astype(int)
+    X[:, 1] = X[:, 1] > 0.7
+    y = (random.random(500) < X[:, 0] / 3 + X[:, 1] / 4).astype(int)
     theirs = xgboost.XGBClassifier(n_estimators=9, learning_rate=0.1, max_depth=5, max_bin=64)
     theirs.fit(X, y, sample_weight=compute_sample_weight("balanced", y))
     ours = XGBoost(epochs=9).fit(X, y)
@@ -133,6 +137,40 @@ def test_focal_loss_is_weighted_cross_entropy_at_gamma_zero():
 def test_focal_loss_by_hand():
     loss = focal_loss(torch.tensor([0.8]).logit(), torch.ones(1), alpha=0.25, gamma=2)
     assert loss.item() == pytest.approx(-0.25 * 0.2**2 * np.log(0.8), rel=1e-5)
+
+
+@pytest.mark.parametrize("slope", [0.5, 3, 12])
+def test_calibrated_log_loss_is_that_of_a_logistic_regression_on_the_scores(slope):
+    random = np.random.default_rng(0)
+    scores = random.standard_t(3, size=3000)
+    y = (random.random(3000) < expit(slope * (scores - 2) - 2)).astype(int)
+    line = LogisticRegression(C=np.inf, tol=1e-9).fit(scores[:, None], y)
+    expected = log_loss(y, line.predict_proba(scores[:, None]))
+    assert calibrated_log_loss(5 + scores / 100, y) == pytest.approx(expected, abs=2e-5)
+    for useless in (-scores, 0 * scores):
+        assert calibrated_log_loss(useless, y) == pytest.approx(
+            log_loss(y, [y.mean()] * 3000), 1e-3
+        )
+
+
+def test_the_network_scores_in_numpy_as_its_layers_do_in_torch():
+    layers, X = selu_layers(5, 3, 8, 0.1).eval(), 3 * torch.randn(50, 5)
+    net = NeuralNet(epochs=1).fit(X.numpy(), np.arange(50) % 2)
+    with torch.no_grad():
+        for layer, (weights, bias) in zip(layers[::3], net.weights_, strict=True):
+            layer.weight[:], layer.bias[:] = torch.tensor(weights), torch.tensor(bias)
+        np.testing.assert_allclose(net.decision_function(X.numpy()), layers(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_network_finds_a_plain_signal_in_a_few_hundred_rows(seed):
+    random = np.random.default_rng(seed)
+    X = (0.5 + random.normal(size=(480, 2)) / 6).astype(np.float32)
+    y = (random.random(480) < expit(9 * (X[:, 0] - 0.5) - 2)).astype(int)
+    net = NeuralNet(batch_size=None, standardise=True, seed=seed)
+    net.train(Fold(X[:320], y[:320], X[320:], y[320:]), watch := EarlyStopping(net))
+    net.set_params(epochs=watch.best_epoch).fit(X, y)
+    assert np.corrcoef(net.decision_function(X), X[:, 0])[0, 1] > 0.85
 
 
 def test_calibrator_recovers_a_bent_map():

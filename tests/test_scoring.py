@@ -114,7 +114,7 @@ def replace_in(name, old, new):
         (lambda: replace_in("params.yml", "2", "2\nmargin: 0.3"), "'margin' is now 0.3"),
         (lambda: replace_in("params.yml", "2", "9"), "'n_trials' is now 9"),
         (lambda: replace_in("table.csv", ",0\n", ",1\n"), "the training table changed"),
-        (lambda: replace_in("notebooks/tune_svm.ipynb", "5e-5", "1e-3"), "tune_svm.ipynb changed"),
+        (lambda: replace_in("notebooks/tune_svm.ipynb", "1e-7", "1e-3"), "tune_svm.ipynb changed"),
     ],
 )
 def test_a_model_that_the_book_has_left_behind_is_refused(edit, change):

@@ -80,7 +80,7 @@ def test_an_untouched_book_becomes_a_new_one(kind, tmp_path, monkeypatch, capsys
 
 def make_edits():
     edit("chapters/svm.qmd", "## What to do", "Our auditors asked for this.\n\n## What to do")
-    edit_notebook("tune_xgboost", "IntDistribution(2, 20)", "IntDistribution(3, 4)")
+    edit_notebook("tune_xgboost", "FloatDistribution(0.25, 1)", "FloatDistribution(0.4, 1)")
     edit_notebook("tune_xgboost", "import plots", "import plots, tables")
     notebook = nbformat.read("notebooks/tune_xgboost.ipynb", 4)
     mine = """from kickbook.learn.linear import Logistic
@@ -105,7 +105,7 @@ def test_edits_are_merged_or_set_aside_and_reported(old_book, capsys):
     merged = nbformat.read("notebooks/tune_xgboost.ipynb", 4)
     nbformat.validate(merged)
     code = "\n".join(cell.source for cell in merged.cells)
-    assert "IntDistribution(3, 4)" in code and "from tuned.linear import Logistic" in code
+    assert "FloatDistribution(0.4, 1)" in code and "from tuned.linear import Logistic" in code
     assert Path("chapters/logistic.qmd.yours1").read_bytes() == clashing
     assert Path("chapters/logistic.qmd.yours").read_text() == "from an earlier upgrade"
     assert Path("notebooks/treatments.py.yours").read_text() == "mine = 1"
@@ -202,7 +202,7 @@ def test_an_edited_book_from_the_first_release_is_told_to_upgrade_and_then_rende
     result = render()
     assert result.returncode == 0, result.stderr
     assert "Our auditors" in text_of(old_book / "_book/chapters/svm.html")
-    assert "weighted log loss $200" in text_of(old_book / "_book/chapters/xgboost.html")
+    assert "calibrated log loss $200" in text_of(old_book / "_book/chapters/xgboost.html")
 
 
 @pytest.mark.book

@@ -7,7 +7,7 @@ import numpy as np
 from kickbook import Fold
 from kickbook.models import Stepwise, Watch
 
-STEPS_AN_EPOCH = 12
+STEPS_AN_EPOCH = 8
 
 
 def selu(z: np.ndarray) -> np.ndarray:
