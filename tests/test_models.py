@@ -154,7 +154,7 @@ def test_calibrated_log_loss_is_that_of_a_logistic_regression_on_the_scores(slop
 
 
 def test_the_network_scores_in_numpy_as_its_layers_do_in_torch():
-    layers, X = selu_layers(5, 3, 8, 0.1).eval(), 3 * torch.randn(50, 5)
+    layers, X = selu_layers(5, 2, 16, 0.1).eval(), 3 * torch.randn(50, 5)
     net = NeuralNet(epochs=1).fit(X.numpy(), np.arange(50) % 2)
     with torch.no_grad():
         for layer, (weights, bias) in zip(layers[::3], net.weights_, strict=True):
