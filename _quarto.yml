@@ -21,6 +21,7 @@ book:
       chapters:
         - chapters/cleaning.qmd
         - chapters/features.qmd
+        - chapters/probabilities.qmd
         - chapters/logistic.qmd
         - chapters/svm.qmd
         - chapters/xgboost.qmd
@@ -41,6 +42,7 @@ book:
         - chapters/icr-networks.qmd
         - chapters/titanic.qmd
     - chapters/lessons.qmd
+    - chapters/glossary.qmd
     - chapters/references.qmd
 
 bibliography: chapters/references.bib

@@ -13,6 +13,8 @@ from kickbook.book.notebook_file import notebook_names
 
 from cars.simulate import simulate_cars
 
+NO_CODE = ["references", "glossary"]
+
 
 def run(*command):
     return subprocess.run(command, capture_output=True, text=True)
@@ -61,7 +63,7 @@ def test_the_whole_book_renders_on_whatever_data_is_here(book, monkeypatch):
     assert not re.findall(r".*(?:Warning|WARN).*", result.stderr)
     ran = set(re.findall(r"Finished (\w+) in", result.stderr))
     assert ran == set(notebook_names()) - {"prepare_table", "report"}
-    for name in set(pages_of(book / "_book")) - {"chapters/references.html"}:
+    for name in set(pages_of(book / "_book")) - {f"chapters/{page}.html" for page in NO_CODE}:
         text = text_of(book / "_book" / name)
         assert "Rerun this page" in text and "out of date" not in text, name
         assert "cell-output-stderr" not in (book / "_book" / name).read_text(), name
@@ -92,8 +94,10 @@ def test_every_page_flags_its_stand_in(rendered):
     assert len(pages) == (rendered / "_quarto.yml").read_text().count(".qmd")
     for page in pages:
         text = text_of(page)
-        if page.stem != "references":
-            assert "Stand-in data" in text and "Rerun this page" in text, page.name
+        assert ("Rerun this page" in text) == (page.stem not in NO_CODE), page.name
+        assert ("Stand-in data" in text) == (page.stem not in [*NO_CODE, "probabilities"]), (
+            page.name
+        )
         assert str(rendered) not in text, page.name
 
 

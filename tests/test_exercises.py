@@ -12,7 +12,7 @@ import nbformat
 import pytest
 import yaml
 from conftest import REAL_DATA, REPOSITORY, copy_book, enter, execute_here
-from odd_studies import run_notebook
+from odd_studies import draw_study, new_book, run_notebook
 
 from kickbook.book import runner
 
@@ -41,8 +41,12 @@ def shared_book(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("notebook", "solution"), SOLUTIONS)
-def test_the_solution_runs(notebook, solution, shared_book, monkeypatch):
-    enter(shared_book, monkeypatch)
+def test_the_solution_runs(notebook, solution, shared_book, tmp_path, monkeypatch):
+    # Only a reader's own book has this notebook's chapter.
+    is_own = notebook == "prepare_table"
+    book = enter(tmp_path if is_own else shared_book, monkeypatch)
+    if is_own:
+        new_book(draw_study(5).table)
     monkeypatch.setenv("KICKBOOK_DATA", str(REAL_DATA))
     monkeypatch.setattr(runner, "_execute", execute_here)
     monkeypatch.setattr(sys, "path", sys.path.copy())
@@ -50,7 +54,7 @@ def test_the_solution_runs(notebook, solution, shared_book, monkeypatch):
     assert commands or cells
     edited = nbformat.read(REPOSITORY / f"notebooks/{notebook}.ipynb", 4)
     edited.cells += map(nbformat.v4.new_code_cell, cells)
-    path = shared_book / f"notebooks/{notebook}.ipynb"
+    path = book / f"notebooks/{notebook}.ipynb"
     original = path.read_bytes()
     nbformat.write(edited, path)
     try:

@@ -220,7 +220,7 @@ def test_a_wheel_makes_a_book_in_which_text_stays_text(tmp_path, monkeypatch):
     assert ".whl" in (book / "environment.yml").read_text()
     assert export.read_manifest().provisional == "the quick profile"
     pages = [book / "_book/index.html", *(book / "_book/chapters").glob("*.html")]
-    assert len(pages) == 12
+    assert len(pages) == (book / "_quarto.yml").read_text().count(".qmd") > 12
     assert BRANCH in text_of(pages[0]) and BRANCH in text_of(book / "_book/chapters/data.html")
     assert "Skipped: this check needs a group" in text_of(book / "_book/chapters/robustness.html")
     for page in pages:
