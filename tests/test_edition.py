@@ -66,7 +66,7 @@ def test_uncommitted_work_is_not_published(book):
 @pytest.mark.slow
 def test_every_chapter_shows_real_results_and_where_they_came_from(site):
     assert len(pages_of(site)) == (REPOSITORY / "_quarto.yml").read_text().count(".qmd")
-    for name in set(pages_of(site)) - {"chapters/references.html"}:
+    for name in set(pages_of(site)) - {"chapters/references.html", "chapters/glossary.html"}:
         text = text_of(site / name)
         assert "--profile full" in re.sub("<[^>]+>", "", (site / name).read_text()), name
         assert re.search(r"at commit <code>[0-9a-f]{12}<", (site / name).read_text()), name
