@@ -37,6 +37,10 @@ class RepeatedFolds:
             for split in splitter.folds(self.labels.to_frame(), self.labels, self.n_folds)
         ]
 
+    @property
+    def how_often(self) -> str:
+        return {1: "once", 2: "twice"}.get(self.n_repeats, f"{self.n_repeats} times")
+
     def scores(self, metric: Callable, risks: Sequence[Mapping[str, np.ndarray]]) -> pd.DataFrame:
         """Folds × models, from each fold's held-out probabilities by model."""
         return pd.DataFrame(

@@ -1,4 +1,4 @@
-"""Five treatments of class imbalance, applied alike to three kinds of model."""
+"""Four treatments of class imbalance, or none, applied alike to three kinds of model."""
 
 from typing import Any, Self
 
@@ -43,10 +43,12 @@ class Treated(BaseEstimator):
             return self.fitted_.inplace_predict(X, predict_type="margin").astype(float)
         return self.fitted_.decision_function(X)
 
+    def _weights(self, y: Any) -> Any:
+        return y * self.alpha_ + (1 - y) * (1 - self.alpha_)
+
     def _total_loss(self, logits: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
         """Scaled so that the rows' class weights average 1."""
-        mean_weight = y.mean() * (2 * self.alpha_ - 1) + 1 - self.alpha_
-        return focal_loss(logits, y, self.alpha_, self.gamma_) * len(y) / mean_weight
+        return focal_loss(logits, y, self.alpha_, self.gamma_) * len(y) / self._weights(y).mean()
 
     def _logistic(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         # Centred columns take L-BFGS far fewer steps.
@@ -78,8 +80,13 @@ class Treated(BaseEstimator):
             return gradient.detach().numpy(), curvature.clamp(min=1e-3).numpy()
 
         settings = {"learning_rate": 0.08, "max_depth": 4, "colsample_bytree": 0.5}
-        settings |= {"max_bin": 64, "base_score": 0, "seed": self.seed}
-        return xgboost.train(settings, xgboost.DMatrix(X, y), 150, obj=derivatives)
+        settings |= {"max_bin": 64, "seed": self.seed}
+        rows = xgboost.QuantileDMatrix(X, y, max_bin=64)
+        if self.gamma_:
+            return xgboost.train(settings | {"base_score": 0}, rows, 150, obj=derivatives)
+        rows.set_weight(self._weights(y) / self._weights(y).mean())
+        log_loss = {"objective": "binary:logistic", "base_score": 0.5}
+        return xgboost.train(settings | log_loss, rows, 150)
 
     def _net(self, X: np.ndarray, y: np.ndarray) -> NeuralNet:
         # Resampling changes an epoch's length, so the number of steps is what is held equal.

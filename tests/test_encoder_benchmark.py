@@ -106,13 +106,14 @@ def test_native_categories_reach_lightgbm_alone(towns, computed):
     assert set(auc.xs("native").index.unique("classifier")) == {"lightgbm"}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sparse_neighbours_match_scikit_learn(seed):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(370, 12)) * (random.random((370, 12)) < [1] + [0.3] * 11)
-    y = random.integers(2, size=300)
-    ours = Neighbours(10).fit(sparse.csr_array(X[:300]), y).predict_proba(sparse.csr_array(X[300:]))
-    assert ours == pytest.approx(KNeighborsClassifier(10).fit(X[:300], y).predict_proba(X[300:]))
+@pytest.mark.parametrize("stored", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(("n", "width"), [(300, 12), (300, 400), (11, 12)])
+def test_neighbours_match_scikit_learn(stored, n, width):
+    random, shape = np.random.default_rng(0), (n + 70, width)
+    X = random.normal(size=shape) * (random.random(shape) < [1] + [0.3] * (width - 1))
+    y = random.integers(2, size=n)
+    ours = Neighbours(10).fit(stored(X[:n]), y).predict_proba(stored(X[n:]))
+    assert ours == pytest.approx(KNeighborsClassifier(10).fit(X[:n], y).predict_proba(X[n:]))
 
 
 def test_the_forest_predicts_like_scikit_learns():

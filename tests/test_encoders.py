@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from category_encoders import HashingEncoder, WOEEncoder
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -13,6 +14,7 @@ from sklearn.utils import estimator_checks
 
 from kickbook.learn.splits import Splitter
 
+from encoders.by_level import WeightOfEvidence, hashed
 from encoders.choices import all_encoders
 from encoders.embeddings import EmbeddingEncoder
 from encoders.network import EmbeddingNetwork
@@ -146,6 +148,16 @@ def test_only_the_published_protocol_leaks(name):
 def test_one_hot_stays_sparse_and_is_zero_for_the_unseen(table):
     assert sparse.issparse(encoder("one_hot").fit_transform(*table))
     assert dense(encoder("one_hot").fit(*TEN).transform(NEW)).sum(axis=1).tolist() == [1, 1, 1, 0]
+
+
+def test_hashing_and_weight_of_evidence_equal_the_librarys(table):
+    rows, labels = table[0][["colour", "town"]].fillna("gap"), table[1]
+    rows.iloc[0, 1] = "lonely"
+    new = rows.replace("a", "unseen")
+    named = new.apply(lambda column: f"{column.name}=" + column)
+    assert np.array_equal(hashed(new), HashingEncoder(n_components=32).fit_transform(named))
+    ours, theirs = (kind().fit(rows, labels) for kind in (WeightOfEvidence, WOEEncoder))
+    assert ours.transform(new) == pytest.approx(theirs.transform(new).to_numpy())
 
 
 def test_hashing_tells_columns_apart():

@@ -7,19 +7,35 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from icr.baselines import predict_baselines
-from icr.networks import MixtureNet, PlainNet
+from icr.network_inputs import one_per_cluster, prepare_inputs
+from icr.networks import HalfDropout, MixtureNet, PlainNet
 from icr.patients import stand_in_patients
-from icr.training import OnePerCluster, train_network
+from icr.training import train_network
 from repeated import RepeatedFolds
 
 PATIENTS, LABELS, _ = stand_in_patients()
 TRAIN, HELD_OUT = RepeatedFolds(LABELS, 2, 1, 0).splits[0]
 
 
+def trained(patients, labels, epochs, name, restart=0, split=(TRAIN, HELD_OUT)):
+    prepared = prepare_inputs(patients, labels, 0, split[0])
+    return train_network(labels, epochs, 0, "cpu", name, prepared, split[1], restart)
+
+
 def test_one_column_of_each_cluster_is_kept():
     a, b, c = np.random.default_rng(0).normal(size=(3, 300))
     X = np.column_stack([a, b, np.exp(a), -b, c])
-    assert OnePerCluster(0.8).fit(X).kept_.tolist() == [0, 1, 4]
+    assert one_per_cluster(X)["plain_net"].tolist() == [0, 1, 4]
+
+
+def test_dropout_silences_each_unit_half_the_time_and_by_itself():
+    torch.manual_seed(0)
+    ones = torch.ones(20_000, 16)
+    kept = HalfDropout()(ones).numpy()
+    assert np.unique(kept).tolist() == [0, 2]
+    assert kept.mean(axis=0) == pytest.approx(1, abs=0.03)
+    assert np.corrcoef(kept.T) == pytest.approx(np.eye(16), abs=0.03)
+    assert torch.equal(HalfDropout().eval()(ones), ones)
 
 
 def test_the_plain_penalty_matches_a_worked_example():
@@ -52,9 +68,9 @@ def test_held_out_labels_and_other_held_out_rows_change_no_prediction(name):
     labels, patients = LABELS.copy(), PATIENTS.copy()
     labels.iloc[HELD_OUT] = 1 - labels.iloc[HELD_OUT]
     patients.iloc[HELD_OUT[10:], :-1] *= 50
-    first = train_network(PATIENTS, LABELS, 2, 0, "cpu", name, TRAIN, HELD_OUT, 0)
-    second = train_network(patients, labels, 2, 0, "cpu", name, TRAIN, HELD_OUT, 0)
-    restarted = train_network(PATIENTS, LABELS, 2, 0, "cpu", name, TRAIN, HELD_OUT, 1)
+    first = trained(PATIENTS, LABELS, 2, name)
+    second = trained(patients, labels, 2, name)
+    restarted = trained(PATIENTS, LABELS, 2, name, restart=1)
     assert np.array_equal(first.stopping_loss, second.stopping_loss)
     assert np.array_equal(first.risk[:, :10], second.risk[:, :10])
     assert not np.allclose(first.risk, restarted.risk)
@@ -63,7 +79,7 @@ def test_held_out_labels_and_other_held_out_rows_change_no_prediction(name):
 def test_training_stops_when_patience_runs_out(monkeypatch):
     monkeypatch.setattr("icr.training.PATIENCE", 2)
     noise = pd.Series(np.random.default_rng(0).permutation(LABELS))
-    history = train_network(PATIENTS, noise, 200, 0, "cpu", "plain_net", TRAIN, HELD_OUT, 0)
+    history = trained(PATIENTS, noise, 200, "plain_net")
     assert len(history.risk) == history.best_epoch + 3 < 200
 
 
@@ -72,7 +88,7 @@ def out_of_fold_aucs(labels):
     for split in folds.splits:
         risks.append(predict_baselines(PATIENTS, labels, 0, *split))
         for name in ("plain_net", "mixture_net"):
-            history = train_network(PATIENTS, labels, 15, 0, "cpu", name, *split, 0)
+            history = trained(PATIENTS, labels, 15, name, split=split)
             risks[-1][name] = history.risk[history.best_epoch]
     return folds.scores(roc_auc_score, risks).mean()
 

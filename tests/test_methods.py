@@ -7,6 +7,7 @@ import xgboost
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mean_pinball_loss
+from sklearn.utils.class_weight import compute_sample_weight
 
 from kickbook.learn.features.binning import Bins, stability_index
 
@@ -81,12 +82,16 @@ def test_treated_logistic_equals_scikit_learn(rare, treatment, weights):
     np.testing.assert_allclose(found, expected, atol=0.02)
 
 
-def test_untreated_xgboost_equals_its_own_log_loss(rare):
+@pytest.mark.parametrize("treatment", ["none", "class_weights", "focal_loss"])
+def test_treated_xgboost_equals_its_own_log_loss(rare, treatment, monkeypatch):
+    # With hardly any focus, the derivatives must be log loss's.
+    monkeypatch.setattr("treatments.FOCAL_GAMMA", 1e-9)
+    weights = compute_sample_weight("balanced" if treatment == "class_weights" else None, rare[1])
     settings = {"learning_rate": 0.08, "max_depth": 4, "colsample_bytree": 0.5, "max_bin": 64}
     own = xgboost.XGBClassifier(n_estimators=150, base_score=0.5, random_state=0, **settings).fit(
-        *rare
+        *rare, sample_weight=weights
     )
-    found = expit(Treated("xgboost", "none", 0).fit(*rare).decision_function(rare[0]))
+    found = expit(Treated("xgboost", treatment, 0).fit(*rare).decision_function(rare[0]))
     assert np.abs(found - own.predict_proba(rare[0])[:, 1]).mean() < 0.003
 
 

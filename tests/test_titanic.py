@@ -5,12 +5,17 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from torch import nn
 
+from kickbook import Splitter
+
 from repeated import RepeatedFolds
-from titanic.baselines import GRIDS, features, search_baseline, with_derived
-from titanic.network import HIDDEN, SideBySide, train_networks
+from titanic.baselines import GRIDS, baseline, features, search_baseline, with_derived
+from titanic.network import HIDDEN, SideBySide
 from titanic.passengers import read_passengers, simulate_passengers
+from titanic.training import train_networks
 
 RAW, LABELS = simulate_passengers()
 PASSENGERS = with_derived(RAW)
@@ -34,11 +39,24 @@ def test_a_gap_in_a_count_of_relatives_is_accepted():
     assert np.isfinite(features().fit_transform(gapped)).all()
 
 
-def test_inputs_span_minus_one_to_one_and_new_levels_are_accepted():
+def test_inputs_are_standardised_and_new_levels_are_accepted():
     inputs = features()
     X = inputs.fit_transform(PASSENGERS)
-    assert X.min(axis=0) == pytest.approx(-1) and X.max(axis=0) == pytest.approx(1)
+    assert X.mean(axis=0) == pytest.approx(0) and X.std(axis=0) == pytest.approx(1)
     assert np.isfinite(inputs.transform(PASSENGERS.assign(Deck="T", Age=np.nan))).all()
+
+
+def test_the_search_equals_scikit_learns():
+    train, held_out = RepeatedFolds(LABELS, 2, 1, 0).splits[0]
+    rows, y = PASSENGERS.iloc[train], LABELS.iloc[train]
+    theirs = GridSearchCV(
+        make_pipeline(features(), baseline("logistic", 0)),
+        {"logisticregression__C": GRIDS["logistic"]["C"]},
+        cv=Splitter(0).folds(rows, y, 3),
+    ).fit(rows, y)
+    risk, inner_best = search_baseline(PASSENGERS, LABELS, 0, "logistic", train, held_out)
+    assert inner_best == pytest.approx(theirs.best_score_)
+    assert risk == pytest.approx(theirs.predict_proba(PASSENGERS.iloc[held_out])[:, 1])
 
 
 def test_a_network_among_others_learns_as_it_would_alone():
@@ -66,7 +84,7 @@ def test_a_network_among_others_learns_as_it_would_alone():
 
 def out_of_fold_aucs(labels):
     folds = RepeatedFolds(labels, 2, 1, 0)
-    networks = train_networks(PASSENGERS, labels, 300, 0, "cpu", folds.splits)
+    networks = train_networks(PASSENGERS, labels, 80, 0, "cpu", folds.splits)
     risks = [
         {name: search_baseline(PASSENGERS, labels, 0, name, *split)[0] for name in GRIDS}
         | {"neural_net": network}

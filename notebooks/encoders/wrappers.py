@@ -36,11 +36,6 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return levels.fillna(self.means_ | dict.fromkeys(self.categories_, MISSING))
 
 
-def with_column_names(levels: pd.DataFrame) -> pd.DataFrame:
-    """Hashed bare, "yes" would land in the same place whichever column it came from."""
-    return levels.apply(lambda column: f"{column.name}=" + column)
-
-
 class CrossFitted(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """`fit_transform` encodes each row from other folds; with no `splitter`, from all rows."""
 

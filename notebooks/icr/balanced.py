@@ -15,13 +15,13 @@ def optimal_prediction(labels: np.ndarray) -> np.ndarray:
     """What minimises the mean balanced log loss over these label vectors (draws × rows)."""
     # A draw that lacks a class has only zeros to divide.
     positive, negative = (
-        (members / members.sum(axis=1, keepdims=True).clip(1)).sum(axis=0)
-        for members in (labels, 1 - labels)
+        (1 / members.sum(axis=1).clip(1)) @ members for members in (labels, 1 - labels)
     )
     return positive / (positive + negative)
 
 
 def draw_labels(risk: np.ndarray, seed: int, at_least: int = 20_000) -> np.ndarray:
     """Label vectors from draws of the risks (draws × rows), reusing each draw equally often."""
-    repeated = np.tile(risk, (-(-at_least // len(risk)), 1))
-    return np.random.default_rng(seed).binomial(1, repeated)
+    shape = (-(-at_least // len(risk)), *risk.shape)
+    lots = np.random.default_rng(seed).random(shape, dtype=np.float32)
+    return np.concatenate(lots < risk, dtype=np.int8)

@@ -28,7 +28,7 @@ class Diagnostics:
 
 def diagnose(values: np.ndarray, diverged: np.ndarray) -> Diagnostics:
     """`values` is chains × draws × parameters."""
-    # Slow to import, and only the workers need it.
+    # Slow to import, and the networks' notebook never needs it.
     import arviz_stats
 
     divergent = float(diverged.mean())

@@ -1,4 +1,4 @@
-"""The regressions' priors, as a simulation. The chapter shows everything below the imports."""
+"""The regressions' priors, as a simulation."""
 
 import numpy as np
 from numpy.random import Generator

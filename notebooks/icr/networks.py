@@ -11,11 +11,20 @@ from kickbook.models import MinibatchModule
 EMBEDDING = 64
 
 
+class HalfDropout(nn.Module):
+    """`nn.Dropout(0.5)`, but quicker: each random number is eight coins, one in each byte."""
+
+    def forward(self, X: torch.Tensor) -> torch.Tensor:
+        if not self.training:
+            return X
+        coins = torch.randint(2**62, (len(X), X.shape[1] // 8), device=X.device)
+        return X * (coins.view(torch.uint8) & 2).float()
+
+
 class EmbeddingNet(MinibatchModule):
     """Subclasses add a `penalty` on the embedding."""
 
     batch_size: int
-    cut: float
     noise = 0.0
 
     def __init__(self, n_inputs: int) -> None:
@@ -23,7 +32,7 @@ class EmbeddingNet(MinibatchModule):
         self.embed = nn.Sequential()
         for before, after in [(n_inputs, 1024), (1024, 512)]:
             self.embed.extend(
-                [nn.Linear(before, after), nn.ReLU(), nn.Dropout(0.5), nn.LayerNorm(after)]
+                [nn.Linear(before, after), nn.ReLU(), HalfDropout(), nn.LayerNorm(after)]
             )
         self.embed.append(nn.Linear(512, EMBEDDING))
         self.head = nn.Sequential(nn.LayerNorm(EMBEDDING), nn.Linear(EMBEDDING, 1), nn.Flatten(0))
@@ -44,7 +53,7 @@ class EmbeddingNet(MinibatchModule):
 
 
 class PlainNet(EmbeddingNet):
-    batch_size, cut, noise = 64, 0.8, 0.01
+    batch_size, noise = 64, 0.01
 
     def penalty(self, z: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
         off_diagonal = (z.T @ z)[~torch.eye(z.shape[1], dtype=torch.bool, device=z.device)]
@@ -52,7 +61,7 @@ class PlainNet(EmbeddingNet):
 
 
 class MixtureNet(EmbeddingNet):
-    batch_size, cut = 128, 0.9
+    batch_size = 128
 
     def __init__(self, n_inputs: int) -> None:
         super().__init__(n_inputs)

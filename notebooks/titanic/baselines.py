@@ -8,10 +8,10 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import ParameterGrid
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from kickbook import Splitter
 from kickbook.features import HierarchicalTargetEncoder
@@ -19,12 +19,11 @@ from kickbook.features import HierarchicalTargetEncoder
 INNER_FOLDS = 3
 NUMBERS = ["Pclass", "Fare", "SibSp", "Parch", "Age", "Cabins"]
 CATEGORIES = ["Deck", "Sex", "Embarked"]
-TREES = {"max_depth": [5, 10], "min_samples_leaf": [1, 3]}
 GRIDS: dict[str, dict[str, Any]] = {
     "naive_bayes": {"var_smoothing": [1e-9, 1e-3, 0.1, 1]},
     "logistic": {"C": [0.01, 0.1, 1, 10]},
-    "forest": TREES,
-    "forest_plus": TREES,
+    "forest": {"max_depth": [5, 10], "min_samples_leaf": [1, 3]},
+    "forest_plus": {"max_depth": [5, 10], "min_samples_leaf": [1, 3]},
 }
 
 
@@ -48,7 +47,13 @@ def features(plus: Splitter | None = None) -> Pipeline:
         )
         fate = HierarchicalTargetEncoder([["Ticket"]], plus, n_folds=10, min_rows=1, smoothing=1)
         parts += [(titles, ["Title"]), ("passthrough", ["Family"]), (fate, ["Ticket"])]
-    return make_pipeline(make_column_transformer(*parts), MinMaxScaler((-1, 1)))
+    return make_pipeline(make_column_transformer(*parts), StandardScaler())
+
+
+def baseline(name: str, seed: int) -> Any:
+    forest = RandomForestClassifier(random_state=seed)
+    models = {"naive_bayes": GaussianNB(), "logistic": LogisticRegression(max_iter=1000)}
+    return models.get(name, forest)
 
 
 def search_baseline(
@@ -60,15 +65,16 @@ def search_baseline(
     held_out: np.ndarray,
 ) -> tuple[np.ndarray, float]:
     """Held-out probabilities from a search on the `train` rows, and the search's own best score."""
-    forest = RandomForestClassifier(random_state=seed)
-    model = {"naive_bayes": GaussianNB(), "logistic": LogisticRegression(max_iter=1000)}
-    X, y, splitter = passengers.iloc[train], labels.iloc[train], Splitter(seed)
+    rows, y, splitter = passengers.iloc[train], labels.to_numpy()[train], Splitter(seed)
     inputs = features(splitter if name == "forest_plus" else None)
-    search = GridSearchCV(
-        Pipeline([("inputs", inputs), ("model", model.get(name, forest))]),
-        {f"model__{setting}": values for setting, values in GRIDS[name].items()},
-        scoring="accuracy",
-        cv=splitter.folds(X, y, INNER_FOLDS),
-        error_score="raise",
-    ).fit(X, y)
-    return search.predict_proba(passengers.iloc[held_out])[:, 1], search.best_score_
+    candidates = [baseline(name, seed).set_params(**each) for each in ParameterGrid(GRIDS[name])]
+
+    scores = []
+    for inner, scored in splitter.folds(rows, y, INNER_FOLDS):
+        X = inputs.fit_transform(rows.iloc[inner], y[inner])
+        X_scored = inputs.transform(rows.iloc[scored])
+        scores.append([model.fit(X, y[inner]).score(X_scored, y[scored]) for model in candidates])
+    means = np.mean(scores, axis=0)
+
+    winner = candidates[means.argmax()].fit(inputs.fit_transform(rows, y), y)
+    return winner.predict_proba(inputs.transform(passengers.iloc[held_out]))[:, 1], means.max()

@@ -1,21 +1,17 @@
-"""The Titanic study's network, trained on many splits at once."""
+"""The Titanic study's network, in many copies at once."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from kickbook import Split
-from kickbook.models import MinibatchModule, seeded, train
+from kickbook.models import MinibatchModule
 
-from titanic.baselines import features
-
-HIDDEN, BATCH_SIZE = 50, 128
+HIDDEN = 50
 
 
 def _initial(fan_in: int, *shape: int) -> nn.Parameter:
@@ -50,32 +46,8 @@ class SideBySide(MinibatchModule):
         return torch.optim.Adam(self.parameters(), 5e-5, weight_decay=0.002, fused=True)
 
 
-def _stack(arrays: Sequence[np.ndarray]) -> torch.Tensor:
+def stacked(arrays: Sequence[np.ndarray]) -> torch.Tensor:
     """Side by side along a new second axis, with zeros where one has fewer rows or columns."""
     tensors = [torch.tensor(array, dtype=torch.float32) for array in arrays]
     widest = max(tensor.shape[-1] for tensor in tensors)
     return pad_sequence([pad(tensor, (0, widest - tensor.shape[-1])) for tensor in tensors])
-
-
-def train_networks(
-    passengers: pd.DataFrame,
-    labels: pd.Series,
-    epochs: int,
-    seed: int,
-    device: str,
-    splits: Sequence[Split],
-) -> list[np.ndarray]:
-    """For each split, held-out probabilities from a network trained on its other rows."""
-    seen, unseen, y = [], [], []
-    for fitted_on, held_out in splits:
-        inputs = features()
-        seen.append(inputs.fit_transform(passengers.iloc[fitted_on]))
-        unseen.append(inputs.transform(passengers.iloc[held_out]))
-        y.append(labels.to_numpy()[fitted_on])
-    X = _stack(seen)
-    with seeded(seed):
-        networks = SideBySide(*X.shape[1:])
-        tensors = [X, _stack(y), _stack([np.ones_like(each) for each in y])]
-        train(networks, tensors, epochs, BATCH_SIZE, device=device)
-    risk = networks(_stack(unseen)).sigmoid().detach().double().numpy()
-    return [risk[: len(held_out), at] for at, (_, held_out) in enumerate(splits)]
