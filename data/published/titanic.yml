@@ -5,6 +5,3 @@ baselines: {naive_bayes: 0.71, logistic: 0.80, forest: 0.83}
 
 # On the one split that also chose the architecture.
 network: {correct: 155, passengers: 179}
-
-# That split: scikit-learn's StratifiedShuffleSplit, by fate, class and sex.
-split: {test_size: 0.2, random_state: 6}
