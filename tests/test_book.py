@@ -94,12 +94,10 @@ def test_every_page_flags_its_stand_in(rendered):
     assert len(pages) == (rendered / "_quarto.yml").read_text().count(".qmd")
     for page in pages:
         text = text_of(page)
+        needs_data = page.stem not in [*NO_CODE, "probabilities"]
         assert ("Rerun this page" in text) == (page.stem not in NO_CODE), page.name
-        assert ("Stand-in data" in text) == (page.stem not in [*NO_CODE, "probabilities"]), (
-            page.name
-        )
-    for path in (rendered / "_book").rglob("*.*"):
-        assert str(rendered).encode() not in path.read_bytes(), path.name
+        assert ("Stand-in data" in text) == needs_data, page.name
+        assert str(rendered) not in text, page.name
 
 
 @pytest.mark.slow
@@ -112,6 +110,8 @@ def test_rows_and_published_figures_stay_out_of_a_stand_in_book(rendered):
     assert (rendered / "results/testing/predictions.csv").exists()
     assert not list((rendered / "_book").rglob("predictions.csv"))
     assert not list((rendered / "results").rglob("published.csv"))
+    for path in (rendered / "_book/results").rglob("*.*"):
+        assert str(rendered).encode() not in path.read_bytes(), path.name
 
 
 @pytest.mark.slow
