@@ -86,13 +86,14 @@ def test_treated_logistic_equals_scikit_learn(rare, treatment, weights):
 def test_treated_xgboost_equals_its_own_log_loss(rare, treatment, monkeypatch):
     # With hardly any focus, the derivatives must be log loss's.
     monkeypatch.setattr("treatments.FOCAL_GAMMA", 1e-9)
-    weights = compute_sample_weight("balanced" if treatment == "class_weights" else None, rare[1])
+    # Fewer values than bins, so that the weights can't move the bins' edges.
+    X, y = rare[0].round(1), rare[1]
+    weights = compute_sample_weight("balanced" if treatment == "class_weights" else None, y)
     settings = {"learning_rate": 0.08, "max_depth": 4, "colsample_bytree": 0.5, "max_bin": 64}
-    own = xgboost.XGBClassifier(n_estimators=150, base_score=0.5, random_state=0, **settings).fit(
-        *rare, sample_weight=weights
-    )
-    found = expit(Treated("xgboost", treatment, 0).fit(*rare).decision_function(rare[0]))
-    assert np.abs(found - own.predict_proba(rare[0])[:, 1]).mean() < 0.003
+    own = xgboost.XGBClassifier(n_estimators=150, base_score=0.5, random_state=0, **settings)
+    own.fit(X, y, sample_weight=weights)
+    found = expit(Treated("xgboost", treatment, 0).fit(X, y).decision_function(X))
+    assert np.abs(found - own.predict_proba(X)[:, 1]).mean() < 0.003
 
 
 @pytest.mark.parametrize("treatment", ["undersampling", "smote"])
