@@ -78,8 +78,10 @@ def make(plan: Plan) -> None:
 
 def _execute(plan: Plan, folder: Path) -> None:
     import papermill
+    from jupyter_client.provisioning import KernelProvisionerFactory
     from traitlets.config import Config
 
+    KernelProvisionerFactory.instance().default_provisioner_name = PROVISIONER
     import_ahead(libraries_of([plan]))
     os.environ[RUN_VARIABLE] = str(folder)
     # The new kernel inherits this process's error stream, which in a chapter leads to the page.
@@ -99,10 +101,7 @@ def _execute(plan: Plan, folder: Path) -> None:
                 "--HistoryManager.enabled=False",
                 IMPORT_KICKBOOK,
             ],
-            config=Config(
-                KernelManager={"transport_encryption": "auto"},
-                KernelProvisionerFactory={"default_provisioner_name": PROVISIONER},
-            ),
+            config=Config(KernelManager={"transport_encryption": "auto"}),
         )
     except papermill.PapermillExecutionError as error:
         cause = error.evalue if error.ename == "BookError" else f"{error.ename}: {error.evalue}"
