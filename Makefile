@@ -43,9 +43,9 @@ arena: env
 	@test -n "$(TABLES)" || { echo "Name the folder of tables: make arena TABLES=folder"; exit 1; }
 	$(RUN) python benchmarks/arena.py "$(TABLES)" $(if $(AUTOGLUON),--autogluon "$(AUTOGLUON)")
 
-# Renders the full profile, and freezes its results in published/.
+# Renders the book, and freezes its results in published/.
 published: env
-	$(RUN) python scripts/edition.py refresh
+	$(if $(PROFILE),QUARTO_PROFILE=$(PROFILE)) $(RUN) python scripts/edition.py refresh
 
 # The environment remembers what it was made from, and is brought up to date when that changes.
 env:

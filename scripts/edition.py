@@ -1,4 +1,4 @@
-"""The published edition: the `full` results, frozen in `published/`, and put back to be rendered.
+"""The published edition: one render's results, frozen in `published/`, and put back to be rendered.
 
 Quarto runs `python scripts/edition.py thaw`, and `make published` runs `refresh`.
 """
@@ -17,12 +17,12 @@ from kickbook.errors import BookError
 
 PROFILE = "published"
 MOST_BYTES = 15 * 10**6
-FOOTER = """<p class="edition">Published edition: the <code>full</code> profile on the real data,
+FOOTER = """<p class="edition">Published edition: {budgets} on the real data,
 run at commit <code>{commit}</code>. Each chapter ends with its parameters.</p>
 """
 README = """# Generated files
 
-`make published` wrote this folder from a `full` render on the real data. Don't edit it.
+`make published` wrote this folder from a render on the real data. Don't edit it.
 `quarto render --profile published` builds the book from it.
 """
 
@@ -59,7 +59,7 @@ def thaw() -> None:
         _replace(root / "results" / results.name, results)
 
 
-def freeze(commit: str) -> None:
+def freeze(commit: str, profile: str | None = None) -> None:
     """Replace `published/` with the last render's pages and the files that they link."""
     root = project.root()
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +71,8 @@ def freeze(commit: str) -> None:
             (folder / frozen).write_text(text, "utf-8")
         # From the site, which holds no table with a line per data row.
         shutil.copytree(root / "_book" / "results", folder / "results")
-        (folder / "footer.html").write_text(FOOTER.format(commit=commit))
+        budgets = f"the <code>{profile}</code> profile" if profile else "default budgets"
+        (folder / "footer.html").write_text(FOOTER.format(commit=commit, budgets=budgets))
         (folder / "README.md").write_text(README)
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         if size > MOST_BYTES:
@@ -93,10 +94,11 @@ def refresh() -> None:
     # The edition shows one run, and none of the publisher's earlier ones.
     for earlier in (project.root() / "_freeze", project.cache() / "history"):
         shutil.rmtree(earlier, ignore_errors=True)
-    render = ["quarto", "render", "--profile", "full", "-M", "freeze:true"]
+    # Quarto takes any profile from QUARTO_PROFILE.
+    render = ["quarto", "render", "-M", "freeze:true"]
     if subprocess.run(render, cwd=project.root()).returncode:
         raise BookError(f"The render failed, and {PROFILE}/ is as it was.")
-    freeze(commit)
+    freeze(commit, current_profile())
 
 
 if __name__ == "__main__":

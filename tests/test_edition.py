@@ -69,7 +69,7 @@ def test_every_chapter_shows_real_results_and_where_they_came_from(site):
     assert len(pages_of(site)) == (REPOSITORY / "_quarto.yml").read_text().count(".qmd")
     for name in set(pages_of(site)) - {"chapters/references.html", "chapters/glossary.html"}:
         text = text_of(site / name)
-        assert "--profile full" in re.sub("<[^>]+>", "", (site / name).read_text()), name
+        assert "quick" not in re.search('class="edition">.*', (site / name).read_text())[0], name
         assert re.search(r"at commit <code>[0-9a-f]{12}<", (site / name).read_text()), name
         assert not re.findall("Stand-in data|Not run|has not converged", text), name
     assert "14,414 test cars" in text_of(site / "index.html")

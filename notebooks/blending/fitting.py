@@ -39,6 +39,9 @@ class BlendedModel(RiskModel):
     teams: list[Team]
     most_rows: int | None
 
+    def n_used(self, n_rows: int) -> int:
+        return min(n_rows, self.most_rows or n_rows)
+
     def refitted(self, training: Training) -> RiskModel:
         """The members learn again. Their settings, their weights and the calibrator stay."""
         cases = [(team,) for team in self.teams]

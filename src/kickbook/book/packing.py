@@ -62,7 +62,7 @@ def hand_over(
         export={
             "model": name,
             "in_words": in_sentence(name),
-            "n_learnt_from": len(rows),
+            "n_learnt_from": model.n_used(len(rows)),
             "refitted": test_risk.index.isin(rows.index).any(),
             "inputs": list(read),
             "derived": derivation.types if derivation else {},

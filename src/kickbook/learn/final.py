@@ -34,6 +34,10 @@ class RiskModel:
         """The same settings, learnt from other rows."""
         return finish(clone(self.classifier), training)[0]
 
+    def n_used(self, n_rows: int) -> int:
+        """How many of the rows that it is given it learns from."""
+        return n_rows
+
 
 @dataclass(frozen=True)
 class Fitted:
