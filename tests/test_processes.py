@@ -127,6 +127,22 @@ assert "" in sys.path and not any(entry.endswith("compute") for entry in sys.pat
 
 
 @forks
+def test_a_notebook_outlasts_its_server(book, monkeypatch):
+    with tempfile.TemporaryDirectory() as folder:
+        server = processes.start_server(Path(folder), os.getpid())
+        monkeypatch.setenv(processes.SERVER_VARIABLE, folder)
+        code = f"""import os, time
+assert os.getppid() == {server.pid}
+os.kill({server.pid}, 9)
+time.sleep(1.5)
+from kickbook.compute.processes import Worker
+Worker(None)"""
+        write_notebook(book, "orphan", code)
+        assert run_notebook("orphan").folder.exists()
+    assert server.wait() == -9
+
+
+@forks
 def test_a_notebook_leaves_no_semaphore(book):
     code = """import json, multiprocessing, os
 lock = multiprocessing.get_context("spawn").Lock()

@@ -21,8 +21,8 @@ def _be_kernel(arguments: list[str]) -> None:
     from ipykernel.kernelapp import launch_new_instance
 
     sys.argv = [LAUNCHER, *arguments]
-    # With a parent, a kernel doesn't print how to connect to it.
-    launch_new_instance(parent_handle=os.getppid())
+    # With 1, it neither prints how to connect nor watches the server. It ends with its caller.
+    launch_new_instance(parent_handle=1)
     sys.exit()
 
 
