@@ -20,6 +20,11 @@ from sklearn.metrics import average_precision_score, log_loss
 from tables import Task, tasks
 
 STORED = Path(__file__).with_name("peers")
+# In a render it would share the cores with other notebooks, and could not be timed.
+BLEND_ALONE = """
+from kickbook.book import plan, runner, settings
+runner.ensure(plan.Planner(settings.Settings.load()).plan("blend"))
+"""
 
 
 def run(*command, cwd: Path) -> str:
@@ -49,7 +54,8 @@ def kickbook(task: Task, folder: Path):
     started, book = time.monotonic(), folder / "book"
     describe = "--data", "train.csv", "--target", task.target, "--positive", "1"
     run("kickbook", "new", book, *describe, cwd=folder)
-    printed = run("quarto", "render", "chapters/testing.qmd", cwd=book)
+    printed = run(sys.executable, "-c", BLEND_ALONE, cwd=book)
+    printed += run("quarto", "render", "chapters/testing.qmd", cwd=book)
     run("kickbook", "score", "../new.csv", cwd=book)
     blend = sum(map(float, re.findall(r"(?:Finished blend|refit) in ([0-9.]+) s", printed)))
     return pd.read_csv(book / "scores.csv")["probability"], blend, time.monotonic() - started
