@@ -44,7 +44,7 @@ def telling_pairs(
         return Agreement.within(cells(*pair), residuals).above(expected)
 
     found = {pair: strength(pair) for pair in combinations(codes, 2)}
-    chosen = []
+    chosen: list[tuple[str, str]] = []
     for pair in sorted(found, key=lambda pair: -found[pair]):
         # Measured again, since a pair that is chosen already may have said the same.
         if found[pair] > CONVINCING and len(chosen) < MOST_CROSSES and strength(pair) > CONVINCING:
