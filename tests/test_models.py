@@ -167,7 +167,7 @@ def test_the_network_finds_a_plain_signal_in_a_few_hundred_rows(seed):
     random = np.random.default_rng(seed)
     X = (0.5 + random.normal(size=(480, 2)) / 6).astype(np.float32)
     y = (random.random(480) < expit(9 * (X[:, 0] - 0.5) - 2)).astype(int)
-    net = NeuralNet(batch_size=None, standardise=True, seed=seed)
+    net = NeuralNet(batch_size=0, standardise=True, seed=seed)
     net.train(Fold(X[:320], y[:320], X[320:], y[320:]), watch := EarlyStopping(net))
     net.set_params(epochs=watch.best_epoch).fit(X, y)
     assert np.corrcoef(net.decision_function(X), X[:, 0])[0, 1] > 0.85

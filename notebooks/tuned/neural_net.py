@@ -17,7 +17,7 @@ def selu(z: np.ndarray) -> np.ndarray:
 class NeuralNet(Stepwise):
     """It predicts with a moving average of its weights over about `averaging` epochs.
 
-    With no `batch_size`, batches suit the table, so that a small one gets enough steps.
+    With a `batch_size` of 0, batches suit the table, so that a small one gets enough steps.
     """
 
     # The training loss's own shape is tuned, so its values can't compare trials.
@@ -35,7 +35,7 @@ class NeuralNet(Stepwise):
         dropout: float = 0.02,
         focal_alpha: float = 0.5,
         focal_gamma: float = 0.0,
-        batch_size: int | None = 1024,
+        batch_size: int = 1024,
         averaging: float = 1.0,
         epochs: int = 60,
         seed: int = 0,
