@@ -4,6 +4,8 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 ENV := kickbook
 TOOL = $(notdir $(CONDA))
 RUN = "$(CONDA)" run $(if $(filter conda,$(TOOL)),--no-capture-output) -n $(ENV)
+# A file's tests share their fixtures, and so stay in one process.
+PYTEST = $(RUN) pytest -n 2 --dist loadfile
 
 # This clone's code, whichever clone the environment was last installed from.
 export PYTHONPATH := $(CURDIR)/src
@@ -24,14 +26,14 @@ lint: env
 	$(RUN) mypy
 
 test: lint
-	$(RUN) pytest -m "not slow and not book"
+	$(PYTEST) -m "not slow and not book"
 
 # The whole book and a reader's own, rendered under the quick profile.
 test-books: env
-	$(RUN) pytest -m book
+	$(PYTEST) -m book
 
 test-all: lint
-	$(RUN) pytest
+	$(PYTEST)
 
 # TABLES is the folder of `make arena`; without it, only the cars. ARGS=--help lists the options.
 bench: env
