@@ -85,7 +85,7 @@ def report_search(run: Run, search: Search, model: str) -> None:
         if search.best.number
         else f"{first}, and no other did better.",
         edges=f"The best trial lies at the edge of the range for {on_edges}. Unless that edge is "
-        "a natural limit, a wider range might do better."
+        "a natural or a deliberate limit, a wider range might do better."
         if on_edges
         else "No best value lies at the edge of its range.",
     )
