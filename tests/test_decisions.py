@@ -58,7 +58,7 @@ def test_a_cap_among_ties_earns_the_mean_over_every_order():
     assert ranking.grid([1], [3])["profit"].item() == pytest.approx(mean)
     assert stakes.value(ranking.first(3), kick).sum() == pytest.approx(mean)
     panel = purchases.panel_totals(*(np.tile(part, 10) for part in (risk, kick, cost)), 1, [], [30])
-    _, good, bad = panel["totals"][30]
+    *_, good, bad = next(stop for stop in panel["caps"] if stop[0] == 30)
     assert 0.1 * good - 0.8 * bad == pytest.approx(10 * mean, abs=0.01)
 
 

@@ -123,7 +123,7 @@ def test_the_pages_text_tells_which_notebooks_they_need(book):
     everything = needed(project.pages())
     assert everything == set(notebook_names()) - {"prepare_table", "report"}
     assert everything - needed(project.pages(), stand_ins=False) == {"icr_bayes", "icr_networks"}
-    assert needed(["chapters/svm.qmd", "missing.qmd"]) == {"cleaning", "features", "tune_svm"}
+    assert needed(["chapters/features.qmd", "missing.qmd"]) == {"cleaning", "features"}
 
 
 def test_time_left_comes_only_from_earlier_runs_with_the_same_budgets(book):

@@ -102,7 +102,10 @@ def upgrade_book() -> list[str]:
     originals = _originals(root, release)
     # With the title as it was written, a title of the reader's is an edit like any other.
     title = yaml.safe_load(originals.get("_quarto.yml", "book: {title: A study}"))["book"]["title"]
-    new = _likest(root, [books.own_book(title), books.example_book()])
+    own, example = books.own_book(title), books.example_book()
+    # Only the example ships with descriptions of data.
+    new = example if any(name.startswith("data/") for name in originals) else own
+    new = new if originals else _likest(root, [own, example])
     code = [*root.glob("*"), *root.glob("notebooks/**/*"), *root.glob("chapters/**/*")]
     found = [p.relative_to(root).as_posix() for p in code if p.suffix in WITH_IMPORTS]
     names = {*originals, *new, *(name for name in found if "/." not in name)} - {*THEIRS}
