@@ -38,7 +38,7 @@ def test_without_data_the_simulated_cars_stand_in(book):
         *["accuracy", "f1", "auc", "accuracy_sd", "f1_sd", "auc_sd"],
     ]
     links = re.findall(r'href="\.\./(results/[^"]+)"', html)
-    assert links and all((book / "_book" / link).exists() for link in links)
+    assert links and all((book / "_book" / link.split("#")[0]).exists() for link in links)
 
 
 def test_an_unknown_name_stops_the_render(book):
