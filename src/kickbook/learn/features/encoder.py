@@ -72,9 +72,10 @@ class LevelEncoder(TransformerMixin, BaseEstimator):
 
         known = [values for kind in (*plain.values(), words) for values in kind.values()]
         risk = cache(lambda: baseline_risk(known, y))
-        few = {n: v for n, v in numbers.items() if len(pd.unique(v)) <= FEW_VALUES}
-        if self.explores and len(crossable := few | codes) > 1:
-            codes |= self._add_crosses(crossable, y, risk())
+        if self.explores:
+            few = {n: v for n, v in numbers.items() if len(pd.unique(v)) <= FEW_VALUES}
+            if len(crossable := few | codes) > 1:
+                codes |= self._add_crosses(crossable, y, risk())
         self.excess_: Columns = {}
         excess = {
             name: self._add_excess(name, codes[name], y, risk(), splits)
